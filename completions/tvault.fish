@@ -1,0 +1,35 @@
+# Completion for tvault, generated from its command table.
+function __tvault_complete
+    set -l words (commandline -opc)
+    set -l current (commandline -ct)
+    set -l answer (printf '%s\0' $words[2..] "$current" | command tvault __complete fish 2>/dev/null)
+    switch "$answer[1]"
+        case file
+            __fish_complete_path "$current"
+        case program
+            __fish_complete_command
+        case '*'
+            string join \n -- $answer[2..]
+    end
+end
+complete -c tvault -f -a '(__tvault_complete)'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a run -d 'Run a command with secrets in its environment, hidden in its output'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a redact -d 'Copy stdin to stdout with the project\'s secrets hidden'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a set -d 'Store a secret'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a generate -d 'Store a random secret without showing it'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a edit -d 'Change a secret\'s description or exposure'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a get -d 'Print a secret\'s value'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a delete -d 'Delete a secret'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a rm -d 'Delete a secret'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a list -d 'List the project\'s secrets, without values'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a ls -d 'List the project\'s secrets, without values'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a search -d 'Find secrets by name, description or age'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a init -d 'Create a vault'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a status -d 'Show where the vault is and what it holds'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a doctor -d 'Check the installation and the vault'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a key -d 'Change the passphrase and every key'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a backup -d 'Copy the encrypted vault to a file'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a restore -d 'Replace the vault with a backup'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a help -d 'Describe the commands'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a docs -d 'Read the manual'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a completion -d 'Print a shell completion script'

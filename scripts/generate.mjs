@@ -1,0 +1,43 @@
+// Writes man/ and completions/ from the command table. With --check, it fails if they are stale.
+import { build } from 'esbuild';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+process.chdir(join(import.meta.dirname, '..'));
+
+const { outputFiles } = await build({
+  stdin: {
+    contents: "export * from './man.ts'; export * from './completion-scripts.ts';",
+    resolveDir: 'src/cli/reference',
+  },
+  bundle: true,
+  platform: 'node',
+  format: 'esm',
+  external: ['../commands/*', 'chalk'],
+  write: false,
+});
+const { manPages, COMPLETION_SCRIPTS } = await import(
+  `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`
+);
+
+const { bash, zsh, fish } = COMPLETION_SCRIPTS;
+const folders = {
+  man: Object.fromEntries(manPages()),
+  completions: { 'tvault.bash': bash(), _tvault: zsh(), 'tvault.fish': fish() },
+};
+
+for (const [folder, files] of Object.entries(folders)) {
+  if (process.argv.includes('--check')) {
+    const present = Object.fromEntries(
+      readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), 'utf8')]),
+    );
+    for (const name of Object.keys({ ...files, ...present }).filter((name) => files[name] !== present[name])) {
+      console.error(`${folder}/${name} is stale: run \`npm run generate\``);
+      process.exitCode = 1;
+    }
+  } else {
+    rmSync(folder, { recursive: true, force: true });
+    mkdirSync(folder);
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  }
+}

@@ -1,0 +1,8 @@
+import type { Invocation } from '../invocation.js';
+import { COMPLETION_SCRIPTS } from '../reference/completion-scripts.js';
+
+export function completion(invocation: Invocation): void {
+  const shell = invocation.args[0] as keyof typeof COMPLETION_SCRIPTS;
+  const script = COMPLETION_SCRIPTS[shell]();
+  invocation.show({ shell, script }, () => script);
+}

@@ -1,0 +1,26 @@
+import { TvaultError } from '../../errors.js';
+import { didYouMean } from '../../names.js';
+import type { Invocation } from '../invocation.js';
+import { painter, printJson, table } from '../output.js';
+import { FEATURES } from '../reference/features.js';
+import { readTopic, topicNames } from '../reference/topics.js';
+
+export async function docs(invocation: Invocation): Promise<void> {
+  const [topic] = invocation.args;
+  if (topic === 'features') return printJson({ features: FEATURES });
+  const names = topicNames();
+  if (topic === undefined || topic === 'topics') {
+    const topics = names.map(readTopic).map(({ name, title, summary }) => ({ name, title, summary }));
+    if (topic || invocation.json) return printJson({ topics });
+    const paint = await painter(1);
+    return invocation.show(topics, () =>
+      table([['TOPIC', 'TITLE'], ...topics.map(({ name, title }) => [name, title])], paint),
+    );
+  }
+  if (!names.includes(topic)) {
+    const suggestion = didYouMean(topic, [...names, 'topics', 'features']);
+    throw new TvaultError('not_found', `The manual has no such page.${suggestion}`, 'tvault docs topics');
+  }
+  const page = readTopic(topic);
+  invocation.show(page, () => page.content);
+}

@@ -1,0 +1,88 @@
+import { closeSync, statSync } from 'node:fs';
+import { asTvaultError, TvaultError } from '../../errors.js';
+import { readLocked } from '../../operations/catalog.js';
+import { secretsOf } from '../../operations/lookup.js';
+import { openPipe } from '../../system/descriptors.js';
+import { vaultPath } from '../../vault/folder.js';
+import type { Invocation } from '../invocation.js';
+import { asLines, counted, painter, printable } from '../output.js';
+import { suppliedPassphrase } from '../passphrase.js';
+
+interface Finding {
+  readonly name: string;
+  readonly status: 'ok' | 'skipped' | 'failed';
+  readonly detail: string;
+  readonly hint?: string;
+}
+
+/** Returns what it found, or nothing if it does not apply. It fails by throwing. */
+type Check = () => string | undefined | Promise<string | undefined>;
+
+export async function doctor(invocation: Invocation): Promise<void> {
+  const findings: Finding[] = [];
+  async function check(name: string, run: Check, whenSkipped = 'not needed'): Promise<boolean> {
+    try {
+      const detail = await run();
+      findings.push({ name, status: detail ? 'ok' : 'skipped', detail: detail ?? whenSkipped });
+      return true;
+    } catch (failure) {
+      const { message, hint } = asTvaultError(failure);
+      findings.push({ name, status: 'failed', detail: message, hint });
+      return false;
+    }
+  }
+
+  const { folder } = invocation;
+  const passphraseFile = invocation.setting('passphrase-file');
+  await check('install', checkInstall);
+  await check('passphrase file', () => passphraseFile && requirePrivate(passphraseFile, '600'), 'none is set');
+  if (
+    await check(
+      'vault',
+      () => `${counted(readLocked(folder).projectNames().length, 'project')} in ${vaultPath(folder)}`,
+    )
+  ) {
+    await check('folder mode', () => requirePrivate(folder, '700'));
+    await check('file mode', () => requirePrivate(vaultPath(folder), '600'));
+    await check(
+      'project',
+      () => `${invocation.project}, ${counted(secretsOf(readLocked(folder), invocation.project).size, 'secret')}`,
+    );
+    await check(
+      'values',
+      () => checkValues(invocation),
+      'no passphrase is at hand; set TVAULT_PASSPHRASE_FILE to check them',
+    );
+  }
+
+  const ok = findings.every(({ status }) => status !== 'failed');
+  const paint = await painter(1);
+  const marks = { ok: paint('green', 'ok  '), skipped: paint('dim', 'skip'), failed: paint('red', 'FAIL') };
+  invocation.show({ ok, checks: findings }, () =>
+    asLines(
+      findings.flatMap(({ name, status, detail, hint }) => [
+        `${marks[status]}  ${name.padEnd(16)} ${printable(detail)}`,
+        ...(hint ? [`${'next:'.padStart(22)} ${printable(hint)}`] : []),
+      ]),
+    ),
+  );
+  if (!ok) process.exitCode = 1;
+}
+
+async function checkInstall(): Promise<string> {
+  await import('../../vault/derive.js');
+  for (const fd of Object.values(openPipe())) closeSync(fd);
+  return `Node ${process.versions.node} on ${process.platform}-${process.arch}, native addons load`;
+}
+
+function requirePrivate(path: string, mode: string): string {
+  if ((statSync(path).mode & 0o077) === 0) return `only you can read ${path}`;
+  throw new TvaultError('failed', `Others have access to ${path}.`, `chmod ${mode} ${path}`);
+}
+
+async function checkValues(invocation: Invocation): Promise<string | undefined> {
+  if (suppliedPassphrase(invocation) === undefined) return undefined;
+  const { unlock } = await import('../unlock.js');
+  await (await unlock(invocation)).verifyAll();
+  return 'the vault is authentic and every value opens';
+}

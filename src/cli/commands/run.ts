@@ -1,0 +1,62 @@
+import { errnoOf, reasonOf, TvaultError } from '../../errors.js';
+import { childEnvironment } from '../../run/environment.js';
+import type { Outcome } from '../../run/run.js';
+import { callerEnvironment, inheritedDescriptors, requireTextArguments } from '../../system/launch.js';
+import { dieBy, exitNow, shieldMemory } from '../../system/process.js';
+import type { Invocation } from '../invocation.js';
+import { isTerminal, note } from '../output.js';
+import { passphrasesToHide } from '../passphrase.js';
+import { unlock } from '../unlock.js';
+
+export async function run(invocation: Invocation): Promise<void> {
+  requireTextArguments();
+  const redact = !invocation.has('no-redact');
+  const selectors = {
+    only: invocation.list('only'),
+    prefix: invocation.list('prefix'),
+    stripPrefix: invocation.has('strip-prefix'),
+  };
+  const load = (): Promise<typeof import('../../run/run.js')> => import('../../run/run.js');
+  const gate = await unlock(invocation, () => void load().then(shieldMemory));
+  const grant = await gate.perform('run', invocation.project, { ...selectors, redact });
+  if (grant.withheld.length > 0) note(`tvault: no child is given ${grant.withheld.join(', ')}.`);
+
+  // So that a tvault inside the child works where this one did.
+  const inherited = callerEnvironment();
+  if (invocation.setting('vault')) inherited.set('TVAULT_DIR', invocation.folder);
+  if (invocation.setting('project')) inherited.set('TVAULT_PROJECT', invocation.project);
+  const environment = childEnvironment(inherited, grant.variables, invocation.has('clean-env'));
+  const hidden = redact ? [...grant.hidden, ...passphrasesToHide(invocation)] : [];
+  const { runCommand } = await load();
+  endLikeChild(await runCommand({ argv: invocation.args, environment, descriptors: inheritedDescriptors() }, hidden));
+}
+
+function endLikeChild({ ending, outputs }: Outcome): void {
+  const redirected = outputs.filter(({ fd }) => !isTerminal(fd));
+  const succeeded = 'status' in ending && ending.status === 0;
+
+  const { failure } =
+    redirected.find((output) => output.failure && !['EPIPE', 'ECONNRESET'].includes(errnoOf(output.failure)!)) ?? {};
+  if (failure)
+    throw new TvaultError(
+      'failed',
+      `Cannot write the command's output: ${reasonOf(failure)}.`,
+      'Check where it is redirected.',
+    );
+
+  const spoiled = redirected.find(({ redactor }) => redactor?.binary && redactor.hidden.size > 0)?.redactor;
+  if (spoiled && succeeded) {
+    throw new TvaultError(
+      'binary_altered',
+      `Redaction replaced ${[...spoiled.hidden].join(', ')} in binary output, so that output is not what the command wrote.`,
+      'Have the command write the file itself, or add --no-redact.',
+    );
+  }
+  const hidden = redirected.find(({ fd }) => fd === 1)?.redactor?.hidden;
+  if (hidden?.size && isTerminal(2)) {
+    note(`tvault: hid ${[...hidden].join(', ')} in the redirected output; --no-redact leaves it as it is.`);
+  }
+
+  if ('status' in ending) exitNow(ending.status);
+  else dieBy(ending.signal, ending.byKey);
+}

@@ -1,0 +1,79 @@
+import { join, resolve } from 'node:path';
+import { TvaultError } from '../errors.js';
+import { parseTime } from '../formats/time.js';
+import { DEFAULT_PROJECT } from '../vault/records.js';
+import { note, print, printJson } from './output.js';
+import { GLOBAL_OPTIONS } from './table/shared.js';
+
+export type OptionValue = string | string[] | boolean;
+
+/** One call of a command: what was typed, and how to answer. Options go by their long names. */
+export class Invocation {
+  constructor(
+    readonly args: readonly string[],
+    private readonly options: ReadonlyMap<string, OptionValue>,
+  ) {}
+
+  has(name: string): boolean {
+    return this.options.has(name);
+  }
+
+  text(name: string): string | undefined {
+    return this.options.get(name) as string | undefined;
+  }
+
+  list(name: string): string[] {
+    return (this.options.get(name) ?? []) as string[];
+  }
+
+  count(name: string): number | undefined {
+    const text = this.text(name);
+    if (text === undefined || /^\d{1,9}$/.test(text)) return text === undefined ? undefined : Number(text);
+    throw new TvaultError('usage', `--${name} takes a whole number.`, `For example: --${name} 10`);
+  }
+
+  get timeRange(): { since?: number; until?: number } {
+    const [since, until] = [this.text('since'), this.text('until')];
+    return {
+      since: since === undefined ? undefined : parseTime(since, '--since', 'start'),
+      until: until === undefined ? undefined : parseTime(until, '--until', 'end'),
+    };
+  }
+
+  /** A global option, from its flag or else its variable. */
+  setting(name: string): string | undefined {
+    // An unset shell variable must not quietly select the default vault or project.
+    if (this.text(name) === '')
+      throw new TvaultError('usage', `--${name} is empty.`, 'Give it a value, or leave it out.');
+    const variable = GLOBAL_OPTIONS.find((option) => option.name === name)?.environment ?? '';
+    return this.text(name) ?? (process.env[variable] || undefined);
+  }
+
+  get folder(): string {
+    const folder = this.setting('vault') ?? '~/.tvault';
+    // No shell expands the tilde in a CI file or a client's configuration.
+    return folder.startsWith('~/') ? join(homeFolder(), folder.slice(2)) : resolve(folder);
+  }
+
+  get project(): string {
+    return this.setting('project') ?? DEFAULT_PROJECT;
+  }
+
+  get json(): boolean {
+    return this.has('json');
+  }
+
+  /** Answers with data on stdout. */
+  show(data: unknown, asText: () => string): void {
+    if (this.json) printJson(data);
+    else print(asText());
+  }
+
+  /** Answers a change: with a sentence on stderr, or with data on stdout under --json. */
+  confirm(data: unknown, sentence: string): void {
+    if (this.json) printJson(data);
+    else note(sentence);
+  }
+}
+
+const homeFolder = (): string => process.getBuiltinModule('node:os').homedir();

@@ -1,0 +1,42 @@
+import { version } from '../../package.json';
+import { asTvaultError, EXIT_STATUS } from '../errors.js';
+import type { Invocation } from './invocation.js';
+import { print, printError, printJson } from './output.js';
+import { locate, parse } from './parse.js';
+import type { CommandSpec } from './table/spec.js';
+
+/** As `env` and `docker run` do, a wrapper keeps 125 for its own failures. */
+const WRAPPER_FAILURE = 125;
+
+async function main(argv: readonly string[]): Promise<void> {
+  let spec: CommandSpec | undefined;
+  let invocation: Invocation | undefined;
+  try {
+    if (argv[0] === '__complete') return await (await import('./complete.js')).complete(argv[1]);
+    const located = locate(argv);
+    spec = located.spec;
+    if (!spec) return located.globals.has('json') ? printJson({ version }) : print(`tvault ${version}\n`);
+    // Left alone, SIGUSR1 opens Node's debugger, through which any local user could read the keys.
+    if (spec.needs === 'unlock' || spec.name === 'init' || spec.name === 'doctor')
+      process.on('SIGUSR1', () => undefined);
+    invocation = parse(spec, located);
+    if (invocation.has('help'))
+      await (await import('./commands/help.js')).showHelp(invocation, spec.name === 'help' ? '' : spec.name);
+    else await (await spec.load())(invocation);
+  } catch (failure) {
+    const error = asTvaultError(failure);
+    const own = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
+    await printError(error, invocation?.json ?? own.includes('--json'));
+    const status = EXIT_STATUS[error.code];
+    process.exitCode = spec?.wraps && status < WRAPPER_FAILURE ? WRAPPER_FAILURE : status;
+  }
+}
+
+// Node's own report would print a stack and the error's text, which may quote a secret.
+process.on('uncaughtException', (error) => {
+  void printError(asTvaultError(error), false).then(() =>
+    process.exit(process.argv.includes('run') ? WRAPPER_FAILURE : 1),
+  );
+});
+
+void main(process.argv.slice(2));

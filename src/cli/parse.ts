@@ -1,0 +1,129 @@
+import { Argument, Command, CommanderError, Option } from 'commander';
+import { TvaultError } from '../errors.js';
+import { didYouMean } from '../names.js';
+import { Invocation, type OptionValue } from './invocation.js';
+import { COMMANDS, commandsIn, findCommand, namesOf } from './table/index.js';
+import { GLOBAL_OPTIONS } from './table/shared.js';
+import { type CommandSpec, flagsOf, type OptionSpec, placeholderOf, usageOf } from './table/spec.js';
+
+const VERSION_OPTION: OptionSpec = { name: 'version', short: 'V', description: 'Show the version' };
+
+export interface Located {
+  /** Absent for `--version`. */
+  readonly spec?: CommandSpec;
+  /** The words after the command's name. */
+  readonly rest: readonly string[];
+  /** The global options that came before it. */
+  readonly globals: ReadonlyMap<string, OptionValue>;
+}
+
+/** Finds the command, so that only its own parser has to be built. */
+export function locate(argv: readonly string[]): Located {
+  const globals = new Map<string, OptionValue>();
+  function nextWord(words: readonly string[]): string[] {
+    if (!words[0]?.startsWith('-')) return [...words];
+    const { args, options } = parseWith([...GLOBAL_OPTIONS, VERSION_OPTION], words);
+    for (const [name, value] of options) globals.set(name, value);
+    return args;
+  }
+
+  const [first, ...afterFirst] = nextWord(argv);
+  if (globals.delete('version')) return { rest: [], globals };
+  if (first === undefined) return { spec: findCommand('help'), rest: [], globals };
+  const single = findCommand(first);
+  if (commandsIn(first).length === 0) {
+    if (single) return { spec: single, rest: afterFirst, globals };
+    throw unknownCommand(first);
+  }
+  const [second, ...rest] = nextWord(afterFirst);
+  const spec = findCommand(`${first} ${second}`);
+  if (spec) return { spec, rest, globals };
+  if (second === undefined && globals.delete('help')) return { spec: findCommand('help'), rest: [first], globals };
+  if (second === undefined && single) return { spec: single, rest, globals };
+  const choices = commandsIn(first).map(({ name }) => `tvault ${name}`);
+  throw new TvaultError('usage', `${first} needs one of its commands.`, choices.join(' | '));
+}
+
+export function parse(spec: CommandSpec, { rest, globals }: Located): Invocation {
+  const specs = [...(spec.options ?? []), ...GLOBAL_OPTIONS];
+  const { args, options } = parseWith(specs, rest, spec);
+  return new Invocation(args, new Map([...globals, ...options]));
+}
+
+export function unknownCommand(name: string): TvaultError {
+  const suggestion = didYouMean(name, COMMANDS.flatMap(namesOf));
+  return new TvaultError(
+    'usage',
+    `Unknown command${/^[a-z -]{1,24}$/.test(name) ? ` "${name}"` : ''}.${suggestion}`,
+    'tvault help',
+  );
+}
+
+class HelpWanted extends Error {}
+
+function parseWith(
+  specs: readonly OptionSpec[],
+  words: readonly string[],
+  spec?: CommandSpec,
+): { args: string[]; options: Map<string, OptionValue> } {
+  const command = new Command()
+    .helpOption(false)
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined });
+  command.passThroughOptions(!spec || spec.wraps === true).allowExcessArguments(!spec);
+  for (const argument of spec?.arguments ?? []) {
+    const parsed = new Argument(placeholderOf(argument));
+    command.addArgument(argument.choices ? parsed.choices(argument.choices) : parsed);
+  }
+
+  const options = new Map<string, OptionValue>();
+  for (const option of specs) {
+    const parsed = new Option(flagsOf(option));
+    if (option.choices) parsed.choices(option.choices);
+    if (option.default) options.set(option.name, option.default);
+    command.addOption(parsed).on(`option:${option.name}`, (value?: string) => {
+      const earlier = (options.get(option.name) ?? []) as string[];
+      options.set(option.name, value === undefined ? true : option.repeatable ? [...earlier, value] : value);
+      if (option.name === 'help' && spec) throw new HelpWanted();
+    });
+  }
+
+  try {
+    command.parse(words, { from: 'user' });
+  } catch (error) {
+    if (error instanceof HelpWanted)
+      return { args: [], options: words.includes('--json') ? options.set('json', true) : options };
+    if (!(error instanceof CommanderError)) throw error;
+    throw new TvaultError('usage', explain(error, specs, spec), `tvault help${spec ? ` ${spec.name}` : ''}`);
+  }
+  for (const { name, conflicts } of specs) {
+    const other = options.has(name) && conflicts?.find((conflict) => options.has(conflict));
+    if (other) throw new TvaultError('usage', `--${name} and --${other} exclude each other.`, 'Leave one of them out.');
+  }
+  return { args: command.args, options };
+}
+
+/** Commander's own messages repeat what was typed, which may be a value that starts with a dash. */
+function explain({ code, message }: CommanderError, specs: readonly OptionSpec[], spec?: CommandSpec): string {
+  const usage = spec ? ` Usage: ${usageOf(spec)}` : '';
+  const flag = /'(?:-\w, )?(--[a-z-]+)/.exec(message)?.[1] ?? '';
+  switch (code) {
+    case 'commander.unknownOption': {
+      const suggestion = didYouMean(
+        flag,
+        specs.map(({ name }) => `--${name}`),
+      );
+      if (spec?.name === 'set')
+        return `Unknown option.${suggestion || ' A value that starts with a dash goes after `--`.'}`;
+      return `Unknown option${/ '(--[a-z-]{1,24}|-[a-zA-Z])['=]/.exec(message)?.[1]?.replace(/^/, ' ') ?? ''}.${suggestion}`;
+    }
+    case 'commander.optionMissingArgument':
+      return `${flag} needs a value.`;
+    case 'commander.invalidArgument':
+      return `${message.startsWith('error: option') ? flag : 'The argument'} must be one of: ${message.split('Allowed choices are ').pop()}`;
+    case 'commander.missingArgument':
+      return `${/'(\w+)'/.exec(message)?.[1]} is missing.${usage}`;
+    default:
+      return `Too many arguments; quote text that has spaces.${usage}`;
+  }
+}

@@ -1,0 +1,51 @@
+import { TvaultError } from '../errors.js';
+import { readText } from '../formats/text.js';
+import type { Secret } from '../redact/forms.js';
+import type { Invocation } from './invocation.js';
+
+const MAX_FILE_BYTES = 64 * 1024;
+const SHORT_PASSPHRASE = 12;
+
+/** A pipe can be read only once. */
+let fromFile: string | undefined;
+
+/** The passphrase, if it is at hand without asking. */
+export function suppliedPassphrase(invocation: Invocation): string | undefined {
+  const path = invocation.setting('passphrase-file');
+  if (path === undefined) return process.env.TVAULT_PASSPHRASE || undefined;
+  return (fromFile ??= readText(path, 'The passphrase file', MAX_FILE_BYTES).replace(/(?<![\r\n])[\r\n]+$/, ''));
+}
+
+/** A child could print these, from its parent's environment or from the file. */
+export function passphrasesToHide(invocation: Invocation): Secret[] {
+  const values = [suppliedPassphrase(invocation), process.env.TVAULT_PASSPHRASE, process.env.TVAULT_NEW_PASSPHRASE];
+  return values.flatMap((value) => (value ? { name: 'passphrase', value } : []));
+}
+
+export async function askPassphrase(question: string): Promise<string> {
+  const { askHidden, canPrompt } = await import('./prompt.js');
+  if (canPrompt()) return askHidden(question);
+  throw new TvaultError(
+    'locked',
+    'The vault is locked, and there is no terminal to ask for the passphrase.',
+    'Set TVAULT_PASSPHRASE_FILE or TVAULT_PASSPHRASE, or run this in a terminal.',
+  );
+}
+
+/** `variable` is where a script would put it. */
+export async function askNewPassphrase(variable: string): Promise<string> {
+  const { askHidden, canPrompt, tell } = await import('./prompt.js');
+  if (!canPrompt()) {
+    throw new TvaultError(
+      'locked',
+      'There is no terminal to ask for a new passphrase.',
+      `Set ${variable}, or run this in a terminal.`,
+    );
+  }
+  tell('A lost passphrase cannot be recovered, and neither can the secrets. Keep it somewhere safe.\n');
+  const passphrase = await askHidden('New passphrase: ');
+  if (passphrase === '') return passphrase;
+  if (passphrase.length < SHORT_PASSPHRASE) tell('That is short enough to guess. Ctrl-C lets you start again.\n');
+  if (passphrase === (await askHidden('Repeat passphrase: '))) return passphrase;
+  throw new TvaultError('failed', 'The two passphrases differ. Nothing was changed.', 'Run the command again.');
+}

@@ -1,0 +1,25 @@
+import { LEARN_COMMANDS } from './learn.js';
+import { SECRET_COMMANDS } from './secrets.js';
+import type { CommandSpec } from './spec.js';
+import { USE_COMMANDS } from './use.js';
+import { VAULT_COMMANDS } from './vault.js';
+
+export const TAGLINE = 'Let programs and AI agents use secrets without seeing them';
+
+export const SECTIONS: Readonly<Record<string, readonly CommandSpec[]>> = {
+  'Use secrets': USE_COMMANDS,
+  'Keep secrets': SECRET_COMMANDS,
+  'Look after the vault': VAULT_COMMANDS,
+  Learn: LEARN_COMMANDS,
+};
+
+export const COMMANDS: readonly CommandSpec[] = Object.values(SECTIONS).flat();
+
+/** A command's name, and its other names, in full. */
+export const namesOf = ({ name, aliases = [] }: CommandSpec): string[] => [name, ...aliases];
+
+export const findCommand = (name: string): CommandSpec | undefined =>
+  COMMANDS.find((spec) => namesOf(spec).includes(name));
+
+/** The commands of a group such as `key`. */
+export const commandsIn = (group: string): CommandSpec[] => COMMANDS.filter(({ name }) => name.startsWith(`${group} `));

@@ -1,0 +1,135 @@
+import { CHARSETS } from '../../operations/charsets.js';
+import { SECRET_NAME, timeRange, YES } from './shared.js';
+import type { CommandSpec, OptionSpec } from './spec.js';
+
+const secrets = (): Promise<typeof import('../commands/secrets.js')> => import('../commands/secrets.js');
+const catalog = (): Promise<typeof import('../commands/list.js')> => import('../commands/list.js');
+
+const DETAILS: readonly OptionSpec[] = [
+  { name: 'description', short: 'd', value: 'TEXT', description: 'What it is for; readable without the passphrase' },
+  { name: 'plain', description: 'Not secret: leave it visible in output', conflicts: ['secret', 'use-only'] },
+  { name: 'secret', description: 'Hide it in output', conflicts: ['use-only'] },
+  { name: 'use-only', description: 'Hide it in output, and never reveal it' },
+];
+
+const PREFIX: OptionSpec = {
+  name: 'prefix',
+  value: 'PREFIX',
+  description: 'Only names that start so',
+  complete: 'secret',
+};
+const NAMES_ONLY: OptionSpec = { name: 'names-only', description: 'Print names alone' };
+
+export const SECRET_COMMANDS: readonly CommandSpec[] = [
+  {
+    name: 'set',
+    summary: 'Store a secret',
+    description:
+      'Asks for the value at a hidden prompt, which takes a multi-line paste. A single-line value loses its final line end. Without an exposure flag, a value that is clearly a setting, such as true or 3000, is stored as plain; replacing a value never loosens its exposure.',
+    arguments: [
+      SECRET_NAME,
+      { name: 'VALUE', optional: true, description: 'The value; as an argument it shows in shell history and ps' },
+    ],
+    options: [
+      { name: 'stdin', description: 'Read the value from standard input', conflicts: ['from-file'] },
+      { name: 'from-file', value: 'FILE', description: 'Read the value from a file', complete: 'file' },
+      { name: 'exact', description: 'Keep a final line end and a byte order mark, and accept empty input' },
+      ...DETAILS,
+    ],
+    examples: [
+      ['tvault set STRIPE_KEY -d "Stripe test key"', 'Type or paste the value'],
+      ['tvault set TLS_KEY --from-file key.pem --use-only', 'Store a file that can be used and never shown'],
+    ],
+    needs: 'unlock',
+    errors: ['not_found', 'busy'],
+    load: async () => (await secrets()).set,
+  },
+  {
+    name: 'generate',
+    summary: 'Store a random secret without showing it',
+    description: 'Makes the value from the system random source. It is never printed.',
+    arguments: [SECRET_NAME],
+    options: [
+      { name: 'length', value: 'N', description: 'How many characters, from 4 to 4096', default: '32' },
+      {
+        name: 'charset',
+        value: 'NAME',
+        description: 'Which characters',
+        choices: Object.keys(CHARSETS),
+        default: 'alphanumeric',
+      },
+      ...DETAILS,
+    ],
+    examples: [['tvault generate SESSION_SECRET --length 64 --charset hex', 'Make a signing key']],
+    needs: 'unlock',
+    errors: ['not_found', 'busy'],
+    load: async () => (await secrets()).generate,
+  },
+  {
+    name: 'edit',
+    summary: "Change a secret's description or exposure",
+    description: 'Leaves the value as it is. An empty description removes it.',
+    arguments: [SECRET_NAME],
+    options: DETAILS,
+    examples: [['tvault edit STRIPE_KEY --use-only', 'Never reveal it from now on']],
+    needs: 'unlock',
+    errors: ['not_found', 'busy'],
+    load: async () => (await secrets()).edit,
+  },
+  {
+    name: 'get',
+    summary: "Print a secret's value",
+    description:
+      'Prints the exact value, adding a line end only on a terminal. A use-only secret is refused. To use a secret without seeing it, use run.',
+    arguments: [SECRET_NAME],
+    examples: [['tvault get STRIPE_KEY', 'Show the value']],
+    needs: 'unlock',
+    reveals: true,
+    errors: ['not_found'],
+    load: async () => (await secrets()).get,
+  },
+  {
+    name: 'delete',
+    aliases: ['rm'],
+    summary: 'Delete a secret',
+    description: 'Asks first; without a terminal it needs --yes.',
+    arguments: [SECRET_NAME],
+    options: [YES],
+    examples: [['tvault delete OLD_KEY -y', 'Delete without being asked']],
+    needs: 'unlock',
+    errors: ['not_found', 'busy'],
+    load: async () => (await secrets()).remove,
+  },
+  {
+    name: 'list',
+    aliases: ['ls'],
+    summary: "List the project's secrets, without values",
+    description: 'Needs no passphrase. With --names-only and --json it prints an array of names.',
+    options: [NAMES_ONLY, PREFIX],
+    examples: [['tvault list --names-only --json', 'Get the names in a script']],
+    needs: 'locked',
+    errors: ['not_found'],
+    load: async () => (await catalog()).list,
+  },
+  {
+    name: 'search',
+    summary: 'Find secrets by name, description or age',
+    description: 'Needs no passphrase and never shows or searches values. A secret must fit every condition.',
+    arguments: [{ name: 'TEXT', optional: true, description: 'Text in the name or the description, in any case' }],
+    options: [
+      { name: 'name-like', value: 'PATTERN', description: 'Part of the name, or a pattern with *, in any case' },
+      PREFIX,
+      ...timeRange('Changed'),
+      { name: 'min-version', value: 'N', description: 'At version N or later' },
+      { name: 'limit', value: 'N', description: 'At most N results' },
+      NAMES_ONLY,
+    ],
+    examples: [
+      ['tvault search stripe --json', 'Find a key by its name or description'],
+      ["tvault search --name-like 'DB_*' --since 7d", 'See what changed this week'],
+    ],
+    needs: 'locked',
+    errors: ['not_found'],
+    load: async () => (await catalog()).search,
+  },
+];

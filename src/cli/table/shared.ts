@@ -1,0 +1,56 @@
+import type { ArgumentSpec, OptionSpec } from './spec.js';
+
+export const GLOBAL_OPTIONS: readonly OptionSpec[] = [
+  {
+    name: 'vault',
+    value: 'DIR',
+    description: 'The vault folder (default: ~/.tvault)',
+    environment: 'TVAULT_DIR',
+    complete: 'file',
+  },
+  {
+    name: 'project',
+    short: 'p',
+    value: 'NAME',
+    description: 'The project to work in',
+    environment: 'TVAULT_PROJECT',
+    complete: 'project',
+  },
+  {
+    name: 'passphrase-file',
+    value: 'FILE',
+    description: 'Read the passphrase from a file',
+    environment: 'TVAULT_PASSPHRASE_FILE',
+    complete: 'file',
+  },
+  { name: 'no-agent', description: 'Do not use the unlock agent', environment: 'TVAULT_NO_AGENT' },
+  { name: 'json', description: 'Print results and errors as JSON' },
+  { name: 'help', short: 'h', description: 'Show help' },
+];
+
+export const SECRET_NAME: ArgumentSpec = { name: 'NAME', description: "The secret's name", complete: 'secret' };
+
+export const SELECTORS: readonly OptionSpec[] = [
+  {
+    name: 'only',
+    value: 'A,B,NEW=OLD',
+    description: 'Select these secrets; NEW=OLD renames one',
+    repeatable: true,
+    complete: 'secrets',
+  },
+  {
+    name: 'prefix',
+    value: 'PREFIX',
+    description: 'Select the secrets whose names start so',
+    repeatable: true,
+    complete: 'secret',
+  },
+  { name: 'strip-prefix', description: "Drop the prefix from the variables' names" },
+];
+
+export const YES: OptionSpec = { name: 'yes', short: 'y', description: 'Do not ask for confirmation' };
+
+export const timeRange = (what: string): OptionSpec[] => [
+  { name: 'since', value: 'TIME', description: `${what} at or after this: 2h, 7d, 2027-01-31 or RFC 3339` },
+  { name: 'until', value: 'TIME', description: `${what} at or before this` },
+];

@@ -1,0 +1,68 @@
+import type { ErrorCode } from '../../errors.js';
+import type { Invocation } from '../invocation.js';
+
+/** What the shell offers for an argument or an option's value. */
+export type Completion = 'secret' | 'secrets' | 'project' | 'file' | 'program' | 'command' | 'topic';
+
+export interface ArgumentSpec {
+  readonly name: string;
+  readonly description: string;
+  readonly optional?: true;
+  readonly variadic?: true;
+  readonly choices?: readonly string[];
+  readonly complete?: Completion;
+}
+
+export interface OptionSpec {
+  /** Without the dashes. */
+  readonly name: string;
+  readonly short?: string;
+  /** What its value is called, if it takes one. */
+  readonly value?: string;
+  readonly description: string;
+  readonly repeatable?: true;
+  readonly choices?: readonly string[];
+  readonly default?: string;
+  readonly conflicts?: readonly string[];
+  readonly environment?: string;
+  readonly complete?: Completion;
+}
+
+export type Handler = (invocation: Invocation) => void | Promise<void>;
+
+/** One row of the table from which the parser, the help, the man pages and the completions all come. */
+export interface CommandSpec {
+  /** One word, or a group and a word. */
+  readonly name: string;
+  readonly aliases?: readonly string[];
+  readonly summary: string;
+  readonly description: string;
+  readonly arguments?: readonly ArgumentSpec[];
+  readonly options?: readonly OptionSpec[];
+  readonly examples: readonly (readonly [command: string, purpose: string])[];
+  /** `none` works without a vault, and `locked` without the passphrase. */
+  readonly needs: 'none' | 'locked' | 'unlock';
+  readonly reveals?: true;
+  /** Errors besides those that `needs` implies. */
+  readonly errors?: readonly ErrorCode[];
+  /** It ends as a child does, so its own failures exit 125, and what follows the child's name is the child's. */
+  readonly wraps?: true;
+  readonly load: () => Promise<Handler>;
+}
+
+export const flagsOf = ({ short, name, value }: OptionSpec): string =>
+  `${short ? `-${short}, ` : ''}--${name}${value ? ` <${value}>` : ''}`;
+
+export function placeholderOf({ name, optional, variadic }: ArgumentSpec): string {
+  const text = `${name}${variadic ? '...' : ''}`;
+  return optional ? `[${text}]` : `<${text}>`;
+}
+
+export const usageOf = (spec: CommandSpec): string =>
+  [
+    'tvault',
+    spec.name,
+    '[options]',
+    ...(spec.wraps ? ['[--]'] : []),
+    ...(spec.arguments ?? []).map(placeholderOf),
+  ].join(' ');

@@ -1,0 +1,45 @@
+import { SELECTORS } from './shared.js';
+import type { CommandSpec } from './spec.js';
+
+export const USE_COMMANDS: readonly CommandSpec[] = [
+  {
+    name: 'run',
+    summary: 'Run a command with secrets in its environment, hidden in its output',
+    description:
+      "Injects all of the project's secrets, or the union of the selectors, and replaces every secret of the project in the output with «vault:NAME». If anything asked for is missing, the command does not start. Arguments, input, signals, the terminal and the exit status pass through.",
+    arguments: [
+      {
+        name: 'COMMAND',
+        variadic: true,
+        description: 'The program and its arguments; no shell is involved',
+        complete: 'program',
+      },
+    ],
+    options: [
+      ...SELECTORS,
+      { name: 'clean-env', description: 'Inherit only PATH, HOME, the locale and the terminal type' },
+      {
+        name: 'no-redact',
+        description: 'Leave the output as it is, which reveals values; refused for use-only secrets',
+      },
+      { name: 'strict', description: 'Accepted and ignored: a missing name is always an error' },
+    ],
+    examples: [
+      ['tvault run -- npm start', 'Give an app all of its secrets'],
+      ["tvault run --only STRIPE_KEY -- sh -c 'echo $STRIPE_KEY'", 'Prints «vault:STRIPE_KEY»'],
+      ['tvault run --prefix DB_ --strip-prefix -- ./migrate', 'DB_URL arrives as URL'],
+    ],
+    needs: 'unlock',
+    wraps: true,
+    load: async () => (await import('../commands/run.js')).run,
+  },
+  {
+    name: 'redact',
+    summary: "Copy stdin to stdout with the project's secrets hidden",
+    description: 'The same filter that run puts on a command.',
+    examples: [['tvault redact < app.log > shareable.log', 'Clean a log before sharing it']],
+    needs: 'unlock',
+    errors: ['not_found'],
+    load: async () => (await import('../commands/redact.js')).redact,
+  },
+];

@@ -1,0 +1,68 @@
+import { YES } from './shared.js';
+import type { CommandSpec } from './spec.js';
+
+const lifecycle = (): Promise<typeof import('../commands/lifecycle.js')> => import('../commands/lifecycle.js');
+
+export const VAULT_COMMANDS: readonly CommandSpec[] = [
+  {
+    name: 'init',
+    summary: 'Create a vault',
+    description:
+      'Asks twice for a passphrase, or takes it from TVAULT_PASSPHRASE_FILE or TVAULT_PASSPHRASE. A lost passphrase cannot be recovered. An existing vault is never replaced.',
+    examples: [['tvault init', 'Create ~/.tvault/vault.tvault']],
+    needs: 'none',
+    errors: ['exists', 'locked', 'unsafe_folder'],
+    load: async () => (await lifecycle()).init,
+  },
+  {
+    name: 'status',
+    summary: 'Show where the vault is and what it holds',
+    description:
+      'Shows the vault file, the current project, how many secrets it has and how the vault would be unlocked.',
+    examples: [['tvault status --json', 'Find the vault file from a script']],
+    needs: 'locked',
+    load: async () => (await import('../commands/status.js')).status,
+  },
+  {
+    name: 'doctor',
+    summary: 'Check the installation and the vault',
+    description:
+      'Checks the native addons, permissions and the checksum. If a passphrase is at hand without asking, it also authenticates the vault and opens every value. Exits 1 if a check fails.',
+    examples: [['tvault doctor', 'See what is wrong and how to fix it']],
+    needs: 'none',
+    load: async () => (await import('../commands/doctor.js')).doctor,
+  },
+  {
+    name: 'key rotate',
+    summary: 'Change the passphrase and every key',
+    description:
+      'Seals every value under fresh keys, in one commit. The new passphrase comes from TVAULT_NEW_PASSPHRASE or a prompt. Backups keep the passphrase that they were made with.',
+    examples: [['tvault key rotate', 'Ask for the current passphrase, then a new one']],
+    needs: 'unlock',
+    errors: ['busy'],
+    load: async () => (await lifecycle()).rotate,
+  },
+  {
+    name: 'backup',
+    summary: 'Copy the encrypted vault to a file',
+    description: 'Needs no passphrase: the copy is as encrypted as the vault. In a folder, it gets a dated name.',
+    arguments: [{ name: 'PATH', description: 'A new file, or a folder', complete: 'file' }],
+    options: [{ name: 'force', description: 'Replace the file if it exists' }],
+    examples: [['tvault backup ~/vault-backup.tvault', 'Keep a copy']],
+    needs: 'locked',
+    errors: ['exists'],
+    load: async () => (await lifecycle()).backup,
+  },
+  {
+    name: 'restore',
+    summary: 'Replace the vault with a backup',
+    description:
+      'First opens every value in the backup, with the passphrase that it was made with. The vault that it replaces, even a damaged one, is kept in the vault folder.',
+    arguments: [{ name: 'PATH', description: 'The backup', complete: 'file' }],
+    options: [{ ...YES, description: 'Accepted and ignored: restore loses nothing, so it does not ask' }],
+    examples: [['tvault restore ~/vault-backup.tvault', 'Go back to the copy']],
+    needs: 'unlock',
+    errors: ['not_found', 'busy'],
+    load: async () => (await lifecycle()).restore,
+  },
+];

@@ -1,0 +1,50 @@
+import { getSystemErrorMap } from 'node:util';
+
+/** Every error code with its exit status. Both are stable: programs act on them. */
+export const EXIT_STATUS = {
+  failed: 1,
+  exists: 1,
+  cancelled: 1,
+  binary_altered: 1,
+  usage: 2,
+  invalid_input: 2,
+  locked: 3,
+  not_found: 4,
+  no_vault: 5,
+  wrong_passphrase: 6,
+  busy: 7,
+  denied: 8,
+  unsafe_folder: 8,
+  damaged: 9,
+  newer_format: 9,
+  cannot_execute: 126,
+  command_not_found: 127,
+} as const;
+
+export type ErrorCode = keyof typeof EXIT_STATUS;
+
+/** An error that is safe to show: neither its message nor its hint may hold a value, a passphrase or a key. */
+export class TvaultError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    /** What to try next: a command where there is one. */
+    readonly hint: string,
+  ) {
+    super(message);
+  }
+}
+
+export const errnoOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
+
+/** Why a call failed, in the system's own words. The error's message is never used, since many quote their input. */
+export function reasonOf(error: unknown): string {
+  const { errno, code, name } = error as NodeJS.ErrnoException;
+  return (errno !== undefined && getSystemErrorMap().get(errno)?.[1]) || `unexpected ${code ?? name}`;
+}
+
+export function asTvaultError(error: unknown): TvaultError {
+  if (error instanceof TvaultError) return error;
+  const { syscall = 'tvault', path } = error as NodeJS.ErrnoException;
+  return new TvaultError('failed', `${syscall}${path ? ` ${path}` : ''} failed: ${reasonOf(error)}.`, 'tvault doctor');
+}

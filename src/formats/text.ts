@@ -1,0 +1,40 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { closeSync, openSync, readSync } from 'node:fs';
+import { errnoOf, reasonOf, TvaultError } from '../errors.js';
+import { whenReady } from '../system/blocking.js';
+
+export const STDIN = '-';
+
+/**
+ * Reads UTF-8 text, or UTF-16 with a byte order mark, from a file, a pipe or `STDIN`.
+ * `what` names the input in errors: the path may be a secret typed in the wrong place.
+ */
+export function readText(path: string, what: string, limit: number, { keepBom = false } = {}): string {
+  const bytes = readBytes(path, what, limit);
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true, ignoreBOM: keepBom }).decode(bytes);
+  } catch {
+    throw new TvaultError('invalid_input', `${what} is not UTF-8 text.`, 'Save it as UTF-8, or encode it with base64.');
+  }
+}
+
+/** Stops at the limit, so that /dev/zero is refused and not read. */
+export function readBytes(path: string, what: string, limit: number): Buffer {
+  const buffer = Buffer.allocUnsafe(limit + 1);
+  let size = 0;
+  try {
+    const fd = path === STDIN ? 0 : openSync(path, 'r');
+    try {
+      for (let count = -1; count !== 0 && size <= limit; size += count) count = readSome(fd, buffer.subarray(size));
+    } finally {
+      if (fd !== 0) closeSync(fd);
+    }
+  } catch (error) {
+    const code = errnoOf(error) === 'ENOENT' ? 'not_found' : 'failed';
+    throw new TvaultError(code, `${what} cannot be read: ${reasonOf(error)}.`, 'Check the path and its permissions.');
+  }
+  if (size <= limit) return buffer.subarray(0, size);
+  throw new TvaultError('invalid_input', `${what} is too large.`, 'See the limits: tvault docs secrets');
+}
+
+const readSome = (fd: number, into: Buffer): number => whenReady(() => readSync(fd, into));

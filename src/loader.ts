@@ -1,0 +1,55 @@
+// Loads the bundle's chunks with V8's code cache, which halves the time that a short command spends starting.
+import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { Script } from 'node:vm';
+
+interface Chunk {
+  exports: unknown;
+}
+
+type ChunkFunction = (module: Chunk, exports: unknown, require: (id: string) => unknown, folder: string) => void;
+
+const chunks = new Map<string, Chunk>();
+
+/** Runs one of the bundle's entry points. */
+export const start = (entry: string): void => void load(`./${entry}.js`);
+
+/** Writes a chunk's cache without running it. */
+export const warm = (file: string): void => void compile(`${__dirname}/${file}`);
+
+function load(id: string): unknown {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  if (!id.startsWith('./')) return require(id);
+  let chunk = chunks.get(id);
+  if (!chunk) {
+    chunks.set(id, (chunk = { exports: {} }));
+    (compile(__dirname + id.slice(1)).runInThisContext() as ChunkFunction)(chunk, chunk.exports, load, __dirname);
+  }
+  return chunk.exports;
+}
+
+function compile(filename: string): Script {
+  const source = readFileSync(filename, 'latin1');
+  const cache = `${filename}.${process.version}-${process.arch}.cache`;
+  const cachedData = statSync(cache, { throwIfNoEntry: false }) && readFileSync(cache);
+  const script = new Script(source, { filename, cachedData });
+  // A cache is code, so it lives beside the code and only the code's owner writes it.
+  if ((!cachedData || script.cachedDataRejected) && statSync(filename).uid === process.getuid?.()) save(source, cache);
+  return script;
+}
+
+function save(source: string, cache: string): void {
+  const temporary = `${cache}.${process.pid}`;
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const { setFlagsFromString } = require('node:v8') as typeof import('node:v8');
+  try {
+    writeFileSync(temporary, '', { flag: 'wx', mode: 0o644 });
+    // V8 compiles a function when it is first called, and would leave the rest out of the cache.
+    setFlagsFromString('--no-lazy');
+    const script = new Script(source, { filename: cache });
+    setFlagsFromString('--lazy');
+    writeFileSync(temporary, script.createCachedData(), { flush: true });
+    renameSync(temporary, cache);
+  } catch {
+    // A read-only install only starts more slowly.
+  }
+}

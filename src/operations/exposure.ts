@@ -1,0 +1,56 @@
+import { TvaultError } from '../errors.js';
+import { isSecretLikeName } from '../redact/parts.js';
+import { MIN_HIDDEN_LENGTH } from '../redact/forms.js';
+import { type Exposure, EXPOSURES, type SecretRecord } from '../vault/records.js';
+
+export type Protection = Pick<SecretRecord, 'exposure' | 'guessed'>;
+
+const BOOLEAN_OR_SMALL_NUMBER = /^(?:true|false|yes|no|on|off|\d{1,5})$/i;
+const CONFIGURATION_WORD =
+  /^(?:development|production|staging|test|testing|local|localhost|preview|prod|debug|info|warn|warning|error|fatal|trace|verbose|silent|enabled?|disabled?|none|null|auto|default|json|text|utf-?8|https?|127\.0\.0\.1|0\.0\.0\.0)$/i;
+// A long path segment could be the token of a webhook.
+const LOCAL_URL =
+  /^[a-z][a-z0-9+.-]*:\/\/(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d{1,5})?(?:\/[\w.-]{0,24})*$/;
+const IDENTIFYING_NAME =
+  /(?:USER|USERNAME|HOST|HOSTNAME|DOMAIN|REGION|ZONE|NAME|DATABASE|DB|SCHEMA|BUCKET|ENV|ENVIRONMENT|DRIVER|DIALECT)$/i;
+const WORD_OR_HOST = /^(?=.{1,24}$)(?:[a-z][a-z0-9_.-]*|\d+(?:\.\d+){3})$/;
+
+export const isStricter = (a: Exposure, b: Exposure): boolean => EXPOSURES.indexOf(a) > EXPOSURES.indexOf(b);
+
+export const isRevealable = (exposure: Exposure): boolean => !isStricter(exposure, 'secret');
+
+export const isTooShortToHide = (value: string): boolean =>
+  value.length < 2 * MIN_HIDDEN_LENGTH && [...value].length < MIN_HIDDEN_LENGTH;
+
+/** The protection of a value that is stored over `previous`, if any. Only an explicit exposure can loosen it. */
+export function protectionFor(name: string, value: string, asked?: Exposure, previous?: Protection): Protection {
+  const exposure = asked ?? (previous?.guessed ? undefined : previous?.exposure);
+  if (exposure === undefined)
+    return looksPlain(name, value) ? { exposure: 'plain', guessed: true } : { exposure: 'secret' };
+  if (exposure !== 'plain' && isTooShortToHide(value)) {
+    throw new TvaultError(
+      'invalid_input',
+      `${name} cannot be ${exposure}: a value under ${MIN_HIDDEN_LENGTH} characters is too short to hide.`,
+      `Use a longer value, or store it unhidden: tvault set ${name} --plain`,
+    );
+  }
+  return { exposure };
+}
+
+/** Whether hiding the value would wreck ordinary output and protect nothing. */
+function looksPlain(name: string, value: string): boolean {
+  if (isTooShortToHide(value)) return true;
+  if (isSecretLikeName(name)) return false;
+  if ([BOOLEAN_OR_SMALL_NUMBER, CONFIGURATION_WORD, LOCAL_URL].some((pattern) => pattern.test(value))) return true;
+  return IDENTIFYING_NAME.test(name) && WORD_OR_HOST.test(value);
+}
+
+export function requireRevealable(records: readonly Pick<SecretRecord, 'name' | 'exposure'>[]): void {
+  const names = records.filter(({ exposure }) => !isRevealable(exposure)).map(({ name }) => name);
+  if (names.length === 0) return;
+  throw new TvaultError(
+    'denied',
+    `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} use-only, and cannot be revealed.`,
+    `tvault run --only ${names.join(',')} -- COMMAND`,
+  );
+}

@@ -1,0 +1,69 @@
+import { TvaultError } from '../errors.js';
+import { NAME_PATTERN } from '../vault/records.js';
+import { requireSecret } from './lookup.js';
+import { checkName } from './validate.js';
+
+export interface Selectors {
+  /** Lists such as `A,B,NEW=OLD`. */
+  readonly only?: readonly string[];
+  readonly prefix?: readonly string[];
+  readonly stripPrefix?: boolean;
+}
+
+export const hasSelectors = ({ only = [], prefix = [] }: Selectors): boolean => only.length + prefix.length > 0;
+
+/** The chosen secrets by the variable that each gets: all of them without selectors, else the selectors' union. */
+export function select<Secret extends { readonly name: string }>(
+  secrets: ReadonlyMap<string, Secret>,
+  project: string,
+  selectors: Selectors,
+): Map<string, Secret> {
+  const { only = [], prefix: prefixes = [], stripPrefix } = selectors;
+  if (stripPrefix && prefixes.length === 0) {
+    throw new TvaultError('usage', '--strip-prefix needs a --prefix.', 'Add --prefix PREFIX.');
+  }
+  if (!hasSelectors(selectors)) return new Map(secrets);
+
+  const chosen = new Map<string, Secret>();
+  function choose(variable: string, secret: Secret): void {
+    const other = chosen.get(variable) ?? secret;
+    if (other !== secret) {
+      const message = `Both ${other.name} and ${secret.name} would become ${variable}.`;
+      throw new TvaultError('usage', message, 'Give one another name with --only NEW=OLD.');
+    }
+    chosen.set(variable, secret);
+  }
+
+  for (const item of only.flatMap((list) => list.split(','))) {
+    if (item.trim() === '') throw emptySelector('--only');
+    const [, variable = '', name = variable] = /^([^=]*)(?:=(.*))?$/s.exec(item.trim()) ?? [];
+    choose(checkName(variable), requireSecret(secrets, project, name));
+  }
+
+  const names = [...secrets.keys()];
+  for (const prefix of prefixes) {
+    if (prefix === '') throw emptySelector('--prefix');
+    if (!names.some((name) => name.startsWith(prefix))) {
+      throw new TvaultError(
+        'not_found',
+        `No secret in project ${project} starts with ${checkName(prefix)}.`,
+        'tvault list',
+      );
+    }
+  }
+  const longestFirst = prefixes.toSorted((a, b) => b.length - a.length);
+  for (const [name, secret] of secrets) {
+    const prefix = longestFirst.find((candidate) => name.startsWith(candidate));
+    if (prefix === undefined) continue;
+    const variable = stripPrefix ? name.slice(prefix.length) : name;
+    if (!NAME_PATTERN.test(variable)) {
+      throw new TvaultError('usage', `${name} without ${prefix} is not a valid name.`, `Rename it: --only NEW=${name}`);
+    }
+    choose(variable, secret);
+  }
+  return chosen;
+}
+
+/** Usually an unset shell variable, and "nothing" must not turn into "everything". */
+const emptySelector = (flag: string): TvaultError =>
+  new TvaultError('usage', `${flag} has an empty entry.`, `Name the secrets, or leave ${flag} out to select them all.`);

@@ -1,0 +1,114 @@
+/* eslint-disable no-control-regex */
+
+/** No encoder changes these characters, and most keys have no others. */
+const NEVER_ESCAPED = /^[\w.-]*$/;
+
+/** The spellings that common encoders give a text, without the quotes that they put round it. */
+export function escapedForms(text: string): string[] {
+  if (NEVER_ESCAPED.test(text)) return [];
+  return [...percentForms(text), ...jsonForms(text), ...shellForms(text), ...htmlForms(text)];
+}
+
+const hex = (character: string, width: number): string => character.charCodeAt(0).toString(16).padStart(width, '0');
+
+/** What each encoder leaves alone, besides letters, digits and `-_.`. */
+const PERCENT_UNESCAPED = [
+  '', // PHP's urlencode
+  '~', // RFC 3986: Python's quote_plus, Go's QueryEscape, curl
+  '*', // forms in browsers and Java
+  '~/', // Python's quote
+  '~$&+=:@', // Go's PathEscape
+  '!*()', // .NET's UrlEncode
+  "~!*'()", // encodeURIComponent
+  "~!*'()$&+,", // the user part of a URL
+  "~!*'();/?:@&=+$,#", // encodeURI
+  '~!*();/?:@&=+$,%[]\\^`{|}', // the query of a URL
+];
+
+function percentForms(text: string): string[] {
+  const bytes = Buffer.from(text).toString('latin1');
+  const special = [...new Set(bytes.match(/[^\w.-]/g))];
+  const distinctSets = new Set(PERCENT_UNESCAPED.map((kept) => special.filter((byte) => kept.includes(byte)).join('')));
+  return [...distinctSets].flatMap((kept) => {
+    const lower = bytes.replace(/[^\w.-]/g, (byte) => (kept.includes(byte) ? byte : `%${hex(byte, 2)}`));
+    const forms = [lower, lower.replace(/%[0-9a-f]{2}/g, (escape) => escape.toUpperCase())];
+    return text.includes(' ') ? [...forms, ...forms.map((form) => form.replaceAll('%20', '+'))] : forms;
+  });
+}
+
+const unicodeEscape = (character: string): string => `\\u${hex(character, 4)}`;
+
+const jsonString = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+function jsonForms(text: string): string[] {
+  const javascript = jsonString(text);
+  const go = javascript.replace(/[<>&\u2028\u2029]/g, unicodeEscape);
+  const phpUnicode = javascript.replaceAll('/', '\\/');
+  return [
+    javascript,
+    jsonString(javascript), // JSON logged inside JSON
+    javascript.replace(/[^ -~]/g, unicodeEscape), // Python
+    go,
+    go.replace(/\\./g, (escape) => ({ '\\b': '\\u0008', '\\f': '\\u000c' })[escape] ?? escape), // Go before 1.22
+    phpUnicode,
+    phpUnicode.replace(/[^\0-\x7f]/g, unicodeEscape), // PHP
+  ];
+}
+
+const C_ESCAPES: Record<string, string> = {
+  '\x07': '\\a',
+  '\b': '\\b',
+  '\t': '\\t',
+  '\n': '\\n',
+  '\v': '\\v',
+  '\f': '\\f',
+  '\r': '\\r',
+  '\x1b': '\\E',
+  '\\': '\\\\',
+  "'": "\\'",
+};
+
+const cEscape = (byte: string): string => C_ESCAPES[byte] ?? `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
+
+function shellForms(text: string): string[] {
+  // Shells differ in how they write a quote at either end, so those are left out of the form.
+  const inner = text.replace(/^'+|(?<!')'+$/g, '');
+  const quoted = [
+    inner.replaceAll("'", `'\\''`), // bash -x
+    inner.replace(/'+/g, (quotes) => `'${"\\'".repeat(quotes.length)}'`), // zsh -x
+    inner.replaceAll("'", `'"'"'`), // Python's shlex
+    inner.replace(/'+/g, `'"$&"'`), // dash's set
+  ];
+  const inDollarQuotes = text.replace(/[\0-\x1f\x7f\\']/g, cEscape); // also fish, Python's repr and Node's inspect
+  return [
+    ...(inner === text || inner.length >= 8 ? quoted : [text.replaceAll("'", `'\\''`)]),
+    text.replace(/["$`\\]/g, '\\$&'), // declare -p
+    text.replace(/[ !"$&'()*,;<>?[\\\]^`{|}]|^[#~]|(?<=[:=])~/g, '\\$&'), // bash's printf %q
+    text.replace(/[ "#$&'()*;<>?[\\\]^`{|}~]|^=/g, '\\$&'), // zsh's printf %q
+    inDollarQuotes,
+    Buffer.from(inDollarQuotes)
+      .toString('latin1')
+      .replace(/[\x80-\xff]/g, cEscape), // in the C locale
+  ];
+}
+
+const HTML_MARKUP: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+
+/** What each encoder escapes besides `&`, `<` and `>`. */
+const HTML_ENCODERS: Record<string, string>[] = [
+  {},
+  { '"': '&quot;' },
+  { '"': '&quot;', "'": '&#39;' }, // lodash, Ruby
+  { '"': '&quot;', "'": '&#x27;' }, // Python, React
+  { '"': '&quot;', "'": '&#039;' }, // PHP
+  { '"': '&quot;', "'": '&apos;' }, // XML
+  { '"': '&#34;', "'": '&#39;' }, // Go, Jinja
+  { '"': '&#34;', "'": '&#39;', '+': '&#43;' }, // Go's templates
+  { '"': '&quot;', "'": '&#x27;', '`': '&#x60;', '=': '&#x3D;' }, // Handlebars
+  { '"': '&quot;', "'": '&#39;', '`': '&#x60;', '=': '&#x3D;', '/': '&#x2F;' }, // Mustache
+];
+
+const htmlForms = (text: string): string[] =>
+  HTML_ENCODERS.map((entities) =>
+    text.replace(/[&<>"'+`=/]/g, (character) => entities[character] ?? HTML_MARKUP[character] ?? character),
+  );

@@ -1,0 +1,26 @@
+import { TvaultError } from '../errors.js';
+
+const PASSED_ON = new Set(['TVAULT_DIR', 'TVAULT_PROJECT']);
+
+/** What `--clean-env` keeps: enough to find programs and to draw on a terminal. */
+const ESSENTIAL =
+  /^(?:PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|TERM|TERMINFO|COLORTERM|NO_COLOR)$/;
+
+export const isWithheld = (variable: string): boolean => variable.startsWith('TVAULT_') && !PASSED_ON.has(variable);
+
+/** The child's variables. Injected ones win over inherited ones. */
+export function childEnvironment(
+  inherited: ReadonlyMap<string, string>,
+  injected: Iterable<readonly [string, string]>,
+  clean: boolean,
+): [string, string][] {
+  const kept = [...inherited].filter(([name]) => !clean || ESSENTIAL.test(name) || PASSED_ON.has(name));
+  return [...new Map([...kept, ...injected])].filter(([name]) => !isWithheld(name));
+}
+
+export const environmentTooLarge = (): TvaultError =>
+  new TvaultError(
+    'failed',
+    'The arguments and variables are more than the system lets a program have.',
+    'Inject fewer secrets with --only or --prefix.',
+  );

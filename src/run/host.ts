@@ -1,0 +1,55 @@
+// The child's parent inside its terminal session. It reports what tvault, outside the session, cannot see.
+import { asTvaultError } from '../errors.js';
+import { setCloseOnExec } from '../system/descriptors.js';
+import { exitNow, hasStopped, ignoreSignal, processGroupOf, setProcessGroup, shieldMemory } from '../system/process.js';
+import { setForegroundGroup } from '../system/terminal.js';
+import { type Child, type Command, type Ending, startChild } from './child.js';
+import { unlessHungUp } from './keyboard.js';
+import type { FromHost, ToHost } from './session.js';
+import { RELAYED } from './signals.js';
+
+const keySignals = new Set<NodeJS.Signals>();
+let child: Child | undefined;
+
+const report = (message: FromHost): Promise<unknown> => new Promise((resolve) => process.send?.(message, resolve));
+
+async function host(command: Command, channel: number): Promise<Ending> {
+  setCloseOnExec(channel);
+  setProcessGroup(0, 0);
+  setForegroundGroup(0, process.pid);
+  process.on('SIGCHLD', () => void (child?.pid && hasStopped(child.pid) && report({ stopped: true })));
+  child = startChild(command, [0, 1, 2]);
+  if (child.pid) void report({ started: true });
+  const ending = await child.ended;
+  return 'signal' in ending ? { ...ending, byKey: keySignals.has(ending.signal) } : ending;
+}
+
+async function finish(message: FromHost): Promise<never> {
+  // When the leader exits, the foreground group is hung up on. That must not be what the child left running.
+  unlessHungUp(() => setForegroundGroup(0, process.ppid));
+  await report(message);
+  return exitNow(0);
+}
+
+function relay(signal: NodeJS.Signals, toGroup: boolean): void {
+  // It did not come from a key, so tvault need not pass it on to its own group.
+  process.removeAllListeners(signal);
+  if (signal !== 'SIGCONT') ignoreSignal(signal);
+  if (toGroup && child?.pid) unlessHungUp(() => process.kill(-processGroupOf(child!.pid!), signal));
+  else child?.kill(signal);
+}
+
+shieldMemory();
+for (const name of [...RELAYED, 'SIGTTIN', 'SIGTTOU'] as const) ignoreSignal(name);
+for (const name of ['SIGINT', 'SIGQUIT'] as const) process.on(name, () => keySignals.add(name));
+process.on('disconnect', () => child?.kill('SIGKILL'));
+process.on('message', (message: ToHost) => {
+  if ('signal' in message) return relay(message.signal, message.toGroup);
+  host(message.command, message.channel).then(
+    (ending) => finish({ ending }),
+    (failure: unknown) => {
+      const { code, message, hint } = asTvaultError(failure);
+      return finish({ error: { code, message, hint } });
+    },
+  );
+});

@@ -1,0 +1,53 @@
+import { isInBackground, type Modes, modesOf, setModes } from '../system/terminal.js';
+import { Reader, writeAll } from './transfer.js';
+
+/** Shells do not signal a running job when they bring it to the foreground. */
+const FOREGROUND_POLL_MS = 100;
+
+/** Borrows the user's terminal: sets its modes, passes its keys to a pseudo-terminal, and gives it back as it was. */
+export class Keyboard {
+  private original?: Modes;
+  private reader?: Reader;
+  private retry?: NodeJS.Timeout;
+
+  constructor(
+    private readonly fd: number,
+    private readonly master: number,
+  ) {}
+
+  /** While another job has the terminal, this waits its turn. */
+  take(modesFrom: (original: Modes) => Modes, passKeys: boolean): void {
+    clearTimeout(this.retry);
+    if (isInBackground(this.fd)) {
+      void this.reader?.pause();
+      this.retry = setTimeout(() => this.take(modesFrom, passKeys), FOREGROUND_POLL_MS);
+      return;
+    }
+    unlessHungUp(() => setModes(this.fd, modesFrom((this.original ??= modesOf(this.fd)))));
+    if (passKeys) {
+      this.reader ??= new Reader(this.fd, Buffer.alloc(4096), (keys) =>
+        writeAll(this.master, [keys]).catch(() => undefined),
+      );
+      this.reader.resume();
+    } else {
+      void this.reader?.pause();
+    }
+  }
+
+  giveBack(): void {
+    clearTimeout(this.retry);
+    void this.reader?.pause();
+    const { original } = this;
+    if (original && !isInBackground(this.fd)) unlessHungUp(() => setModes(this.fd, original));
+    this.original = undefined;
+  }
+}
+
+/** A terminal can go away at any moment, and the child must still get its SIGHUP and its time to clean up. */
+export function unlessHungUp(useTerminal: () => void): void {
+  try {
+    useTerminal();
+  } catch {
+    // Nothing is left to set.
+  }
+}

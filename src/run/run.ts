@@ -1,0 +1,70 @@
+import { fstatSync } from 'node:fs';
+import { isatty } from 'node:tty';
+import { compilePatterns, type Secret } from '../redact/forms.js';
+import type { Patterns } from '../redact/matcher.js';
+import { ignoresHangup } from '../system/launch.js';
+import { foregroundGroupOf, isInBackground, openPty } from '../system/terminal.js';
+import { Channel } from './channel.js';
+import type { Command, Ending } from './child.js';
+import { startDirectly, TerminalMirror } from './direct.js';
+import { RedactedOutput } from './output.js';
+import { startInSession } from './session.js';
+import { type Job, SignalRelay } from './signals.js';
+
+export interface Outcome {
+  readonly ending: Ending;
+  /** stdout's first, then stderr's if that leads elsewhere. None if there was nothing to hide. */
+  readonly outputs: readonly RedactedOutput[];
+}
+
+/** Runs a command on tvault's own standard streams with `hidden` redacted. It resolves when all output is written. */
+export async function runCommand(command: Command, hidden: readonly Secret[]): Promise<Outcome> {
+  let patterns: Patterns | undefined;
+  // One channel for both streams keeps their order.
+  const targets = hidden.length === 0 ? [] : leadToSamePlace(1, 2) ? [1] : [1, 2];
+  const channels = targets.map((fd) => {
+    const output = new RedactedOutput(fd, () => (patterns ??= compilePatterns(hidden)));
+    return new Channel(output, isatty(fd) ? openPty() : undefined);
+  });
+
+  const relay = new SignalRelay();
+  let job: Job | undefined;
+  try {
+    const ending = await relay.during(() => (job = start(command, channels, relay)));
+    await Promise.all(channels.map((channel) => channel.finish()));
+    return { ending, outputs: channels.map(({ output }) => output) };
+  } finally {
+    job?.close();
+  }
+}
+
+function start(command: Command, channels: readonly Channel[], relay: SignalRelay): Job {
+  const [stdout, stderr = stdout] = channels;
+  const outputs = [stdout?.childEnd ?? 1, stderr?.childEnd ?? 2] as const;
+  for (const channel of channels) channel.onOutput = () => relay.watch();
+
+  // In a pipeline or in the background, the keyboard is not this command's to take.
+  if (stdout?.pty && leadToSamePlace(0, 1) && !isInBackground(0)) {
+    return startInSession(command, [stdout.pty.slave, ...outputs], stdout.pty);
+  }
+  const onTerminal = channels.find(({ pty }) => pty);
+  if (!onTerminal?.pty) return startDirectly(keepIgnoringHangup(command), [0, ...outputs]);
+  const mirror = new TerminalMirror(onTerminal.output.fd, onTerminal.pty);
+  onTerminal.onOutput = () => {
+    relay.watch();
+    mirror.follow();
+  };
+  return startDirectly(command, [0, ...outputs], mirror);
+}
+
+/** Node starts every child with default signal handling. On a terminal, `nohup` would also redirect the streams. */
+function keepIgnoringHangup(command: Command): Command {
+  if (!ignoresHangup() || [0, 1, 2].some((fd) => isatty(fd))) return command;
+  return { ...command, argv: ['/usr/bin/nohup', '--', ...command.argv] };
+}
+
+/** The same file, pipe or terminal; the controlling terminal also goes by the name /dev/tty. */
+function leadToSamePlace(first: number, second: number): boolean {
+  const [a, b] = [fstatSync(first, { bigint: true }), fstatSync(second, { bigint: true })];
+  return (a.dev === b.dev && a.ino === b.ino) || [first, second].every((fd) => foregroundGroupOf(fd) !== undefined);
+}

@@ -1,0 +1,46 @@
+import { constants } from 'node:fs';
+import { errnoOf } from '../errors.js';
+import { isLinux, libc } from './libc.js';
+
+const pipe = libc('int pipe(int *ends)');
+const fcntl = libc('int fcntl(int fd, int command, ...)');
+const flock = libc('int flock(int fd, int operation)');
+
+const F_SETFD = 2;
+const F_SETFL = 4;
+const F_SETPIPE_SZ = 1031;
+const FD_CLOEXEC = 1;
+const LOCK_EX = 2;
+const LOCK_NB = 4;
+
+export const setCloseOnExec = (fd: number): void => void fcntl(fd, F_SETFD, 'int', FD_CLOEXEC);
+
+export const setNonBlocking = (fd: number): void => void fcntl(fd, F_SETFL, 'int', constants.O_NONBLOCK);
+
+/** A real pipe. Node's own are socket pairs, which a child cannot reopen as /dev/stdout. */
+export function openPipe(): { reader: number; writer: number } {
+  const ends = new Int32Array(2);
+  pipe(ends);
+  ends.forEach(setCloseOnExec);
+  return { reader: ends[0]!, writer: ends[1]! };
+}
+
+/** Asks for a larger buffer, where the system has such a thing. */
+export function growPipe(fd: number, bytes: number): void {
+  try {
+    if (isLinux) fcntl(fd, F_SETPIPE_SZ, 'int', bytes);
+  } catch {
+    // The user's quota is spent; the pipe still works.
+  }
+}
+
+/** Takes a lock that the kernel frees when the descriptor closes, however the process ends. */
+export function tryLock(fd: number): boolean {
+  try {
+    flock(fd, LOCK_EX | LOCK_NB);
+    return true;
+  } catch (error) {
+    if (errnoOf(error) === 'EAGAIN') return false;
+    throw error;
+  }
+}

@@ -1,0 +1,39 @@
+import type { LibraryHandle } from 'koffi';
+import type * as Koffi from 'koffi';
+import { getSystemErrorName } from 'node:util';
+import { TvaultError } from '../errors.js';
+
+export const isLinux = process.platform === 'linux';
+
+let loaded: { koffi: typeof Koffi; library: LibraryHandle } | undefined;
+
+function load(): NonNullable<typeof loaded> {
+  if (loaded) return loaded;
+  try {
+    // The addon alone: the `koffi` package adds an install script and 10 ms of start-up.
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    const koffi = require(`@koromix/koffi-${process.platform}-${process.arch}`) as typeof Koffi;
+    return (loaded = { koffi, library: koffi.load(null) });
+  } catch {
+    throw new TvaultError(
+      'failed',
+      `tvault's native addon for ${process.platform}-${process.arch} is not installed.`,
+      'Reinstall tvault with optional dependencies: npm install --global --include=optional',
+    );
+  }
+}
+
+type Argument = number | string | Uint8Array | Int32Array;
+
+/** A C library function that Node does not offer. It is looked up on first use, and throws where C returns -1. */
+export function libc<Result = number>(prototype: string): (...args: Argument[]) => Result {
+  let call: ((...args: Argument[]) => Result) | undefined;
+  return (...args) => {
+    const { koffi, library } = load();
+    const result = (call ??= library.func(prototype))(...args) as Result;
+    if (result !== -1) return result;
+    const errno = -koffi.errno();
+    const syscall = /(\w+)\(/.exec(prototype)?.[1];
+    throw Object.assign(new Error(syscall), { errno, code: getSystemErrorName(errno), syscall });
+  };
+}

@@ -1,0 +1,34 @@
+import sodium from 'libsodium-wrappers';
+import { randomBytes } from 'node:crypto';
+
+const NONCE_BYTES = 24;
+
+export const ready: Promise<void> = sodium.ready;
+
+/** XChaCha20-Poly1305 under a random nonce, as base64. It opens only with the same key and binding. */
+export function seal(key: Uint8Array, binding: string, plaintext: Uint8Array): string {
+  const nonce = randomBytes(NONCE_BYTES);
+  const ciphertext = sodium.crypto_aead_xchacha20poly1305_ietf_encrypt(
+    plaintext,
+    Buffer.from(binding),
+    null,
+    nonce,
+    key,
+  );
+  return Buffer.concat([nonce, ciphertext]).toString('base64');
+}
+
+export function open(key: Uint8Array, binding: string, sealed: string): Buffer | undefined {
+  const bytes = Buffer.from(sealed, 'base64');
+  const [nonce, ciphertext] = [bytes.subarray(0, NONCE_BYTES), bytes.subarray(NONCE_BYTES)];
+  try {
+    return Buffer.from(
+      sodium.crypto_aead_xchacha20poly1305_ietf_decrypt(null, ciphertext, Buffer.from(binding), nonce, key),
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+export const subkey = (key: Uint8Array, id: number): Uint8Array =>
+  sodium.crypto_kdf_derive_from_key(32, id, 'tvault-1', key);

@@ -1,0 +1,70 @@
+import { closeSync, fstatSync, openSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { reasonOf, TvaultError } from '../errors.js';
+import { tryLock } from '../system/descriptors.js';
+import { writeDurably } from '../system/files.js';
+import { hasVault, vaultPath } from './folder.js';
+import { MAX_VAULT_BYTES } from './format.js';
+
+/** How long a writer waits while nobody else gets anything done. */
+const PATIENCE_MS = 30_000;
+
+/**
+ * Runs `write` as the only writer. It must read the vault itself, since what was read before may be stale.
+ * The lock is never taken from a live holder, so a paused writer delays others and cannot erase their work.
+ */
+export async function asOnlyWriter<Result>(
+  folder: string,
+  write: (commit: (bytes: Buffer) => void) => Result,
+): Promise<Result> {
+  const lockPath = join(folder, 'vault.lock');
+  const lock = openSync(lockPath, 'a', 0o600);
+  try {
+    await waitForLock(lock, folder);
+    return write((bytes) => {
+      // Somebody who deletes the "stale" lock file of a paused writer lets a second writer in.
+      if (statSync(lockPath, { throwIfNoEntry: false })?.ino !== fstatSync(lock).ino) {
+        throw new TvaultError('busy', 'The lock file was removed, so nothing was written.', 'Run the command again.');
+      }
+      replaceVault(folder, bytes);
+    });
+  } finally {
+    closeSync(lock);
+  }
+}
+
+async function waitForLock(lock: number, folder: string): Promise<void> {
+  let deadline = 0;
+  let seen: number | undefined = -1;
+  for (let attempt = 1; !tryLock(lock); attempt++) {
+    const changed = statSync(vaultPath(folder), { throwIfNoEntry: false })?.mtimeMs;
+    if (changed !== seen) deadline = Date.now() + PATIENCE_MS;
+    seen = changed;
+    if (Date.now() > deadline) {
+      throw new TvaultError(
+        'busy',
+        `Another tvault has held the vault in ${folder} for ${PATIENCE_MS / 1000} seconds. Nothing was changed.`,
+        'Resume or end that process (see `jobs`), then run the command again.',
+      );
+    }
+    await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(attempt * 2, 40)));
+  }
+}
+
+function replaceVault(folder: string, bytes: Buffer): void {
+  if (bytes.length > MAX_VAULT_BYTES) {
+    throw new TvaultError('failed', 'The vault would grow past its limit of 256 MiB.', 'tvault delete --purge NAME');
+  }
+  // A vault file that is a link, as in a synced folder, stays one.
+  const path = hasVault(folder) ? realpathSync(vaultPath(folder)) : vaultPath(folder);
+  try {
+    // One name for all writers, so that what a killed writer left is cleared by the next.
+    writeDurably(path, bytes, `${path}.tmp`);
+  } catch (error) {
+    throw new TvaultError(
+      'failed',
+      `Cannot write ${path}: ${reasonOf(error)}. The vault is whole, but the change is not saved.`,
+      'Free some space or fix the folder, then run the command again.',
+    );
+  }
+}

@@ -1,0 +1,52 @@
+import { chmodSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { reasonOf, TvaultError } from '../errors.js';
+import { damaged, MAX_VAULT_BYTES, parseVault, type VaultFile } from './format.js';
+
+export const vaultPath = (folder: string): string => join(folder, 'vault.tvault');
+
+export const hasVault = (folder: string): boolean =>
+  checkFolder(folder) && statSync(vaultPath(folder), { throwIfNoEntry: false }) !== undefined;
+
+/** Takes no lock: a commit replaces the file in one step, so a reader sees the old state or the new. */
+export function readVault(folder: string): VaultFile {
+  if (!hasVault(folder)) throw new TvaultError('no_vault', `There is no vault in ${folder}.`, 'tvault init');
+  return readVaultFile(vaultPath(folder));
+}
+
+export function readVaultFile(path: string): VaultFile {
+  const stats = statSync(path);
+  if (!stats.isFile() || stats.size > MAX_VAULT_BYTES) throw damaged(path, 'it is not a file of at most 256 MiB');
+  return parseVault(path, readFileSync(path));
+}
+
+export function createFolder(folder: string): void {
+  try {
+    if (checkFolder(folder)) chmodSync(folder, 0o700);
+    else mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    if (error instanceof TvaultError) throw error;
+    throw new TvaultError('failed', `Cannot create ${folder}: ${reasonOf(error)}.`, 'tvault init --vault OTHER_FOLDER');
+  }
+}
+
+/** Whether the folder exists. One in which somebody else could swap the vault is refused. */
+export function checkFolder(folder: string): boolean {
+  const stats = statSync(folder, { throwIfNoEntry: false });
+  if (!stats) return false;
+  if (!stats.isDirectory()) {
+    throw new TvaultError('usage', `${folder} is not a folder.`, 'Give --vault the folder that holds the vault file.');
+  }
+  if (stats.uid !== process.getuid?.()) {
+    throw new TvaultError(
+      'unsafe_folder',
+      `The vault folder ${folder} belongs to another user.`,
+      'Run tvault as that user, or give --vault a folder of your own.',
+    );
+  }
+  if (stats.mode & 0o022) {
+    const quoted = `'${folder.replaceAll("'", `'\\''`)}'`;
+    throw new TvaultError('unsafe_folder', `Others can write to the vault folder ${folder}.`, `chmod 700 ${quoted}`);
+  }
+  return true;
+}

@@ -1,0 +1,78 @@
+import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { TvaultError } from '../errors.js';
+import type * as Cipher from './cipher.js';
+import { deriveKey } from './derive.js';
+import { damaged, DEFAULT_COST, type Header, type KdfCost, type VaultFile } from './format.js';
+import type { SecretRecord } from './records.js';
+
+const KEY_BINDING = 'tvault-1 key';
+const VALUE_SUBKEY = 1;
+const MAC_SUBKEY = 2;
+
+/** The keys of one vault, from its creation until its next rotation. They never leave this class. */
+export class Keys {
+  readonly #valueKey: Uint8Array;
+  readonly #macKey: Uint8Array;
+
+  private constructor(
+    private readonly cipher: typeof Cipher,
+    readonly header: Header,
+    vaultKey: Uint8Array,
+  ) {
+    this.#valueKey = cipher.subkey(vaultKey, VALUE_SUBKEY);
+    this.#macKey = cipher.subkey(vaultKey, MAC_SUBKEY);
+  }
+
+  static async create(passphrase: string, cost: KdfCost = DEFAULT_COST): Promise<Keys> {
+    const kdf = { algorithm: 'argon2id', ...cost, salt: randomBytes(16).toString('base64') } as const;
+    const [passphraseKey, cipher] = await Promise.all([deriveKey(passphrase, kdf), loadCipher()]);
+    const vaultKey = randomBytes(32);
+    return new Keys(cipher, { kdf, key: cipher.seal(passphraseKey, KEY_BINDING, vaultKey) }, vaultKey);
+  }
+
+  static async unlock(passphrase: string, { header, path }: VaultFile): Promise<Keys> {
+    const [passphraseKey, cipher] = await Promise.all([deriveKey(passphrase, header.kdf), loadCipher()]);
+    const vaultKey = cipher.open(passphraseKey, KEY_BINDING, header.key);
+    if (vaultKey) return new Keys(cipher, header, vaultKey);
+    throw new TvaultError(
+      'wrong_passphrase',
+      `Wrong passphrase for ${path}.`,
+      'Try again. TVAULT_PASSPHRASE_FILE and TVAULT_PASSPHRASE, if set, are used before the prompt.',
+    );
+  }
+
+  /** Whether the file is under these keys, and not re-keyed or another vault. */
+  fit(file: VaultFile): boolean {
+    return file.header.key === this.header.key;
+  }
+
+  mac(bytes: Buffer): Buffer {
+    return createHmac('sha256', this.#macKey).update(bytes).digest();
+  }
+
+  verify(file: VaultFile): void {
+    if (!timingSafeEqual(this.mac(file.authenticated), file.mac)) {
+      throw damaged(file.path, 'it was changed without the passphrase');
+    }
+  }
+
+  sealValue(project: string, name: string, version: number, value: string): string {
+    return this.cipher.seal(this.#valueKey, valueBinding(project, name, version), Buffer.from(value));
+  }
+
+  openValue(project: string, { name, version, value }: SecretRecord): string {
+    const plaintext = this.cipher.open(this.#valueKey, valueBinding(project, name, version), value);
+    if (plaintext) return plaintext.toString();
+    throw new TvaultError('damaged', `Version ${version} of ${name} is damaged.`, 'tvault restore BACKUP_FILE');
+  }
+}
+
+const valueBinding = (project: string, name: string, version: number): string =>
+  `tvault-1 secret ${project} ${name} ${version}`;
+
+/** Loaded late, so that libsodium starts up while Argon2 is at work. */
+async function loadCipher(): Promise<typeof Cipher> {
+  const cipher = await import('./cipher.js');
+  await cipher.ready;
+  return cipher;
+}

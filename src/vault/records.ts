@@ -1,0 +1,36 @@
+/** From the loosest to the strictest. */
+export const EXPOSURES = ['plain', 'secret', 'use-only', 'brokered'] as const;
+
+export type Exposure = (typeof EXPOSURES)[number];
+
+export const NAME_PATTERN = /^[A-Za-z_][A-Za-z0-9_]{0,254}$/;
+export const PROJECT_PATTERN = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$/;
+export const DEFAULT_PROJECT = 'default';
+
+/** One version of a secret. Times are RFC 3339, in UTC. */
+export interface SecretRecord {
+  readonly name: string;
+  readonly version: number;
+  readonly exposure: Exposure;
+  /** The exposure is plain by a guess, which the next value does not inherit. */
+  readonly guessed?: true;
+  readonly description?: string;
+  readonly created_at: string;
+  readonly updated_at: string;
+  readonly deleted_at?: string;
+  /** The sealed value. */
+  readonly value: string;
+}
+
+export interface ProjectRecord {
+  readonly created_at: string;
+  readonly description?: string;
+  /** The project whose secrets this one inherits. */
+  readonly extends?: string;
+}
+
+/**
+ * Fields that docs/format.md reserves. Each narrows or redirects the use of a secret,
+ * so a reader that does not act on one must refuse the record and not ignore the field.
+ */
+export const RESERVED_FIELDS = ['hosts', 'methods', 'places', 'ref', 'host_only'];

@@ -1,0 +1,84 @@
+// Times whole processes side by side. `npm run bench -- start streams` runs only those parts.
+import { spawnSync } from 'node:child_process';
+import { cpus } from 'node:os';
+import { join } from 'node:path';
+import { secrets, writeStream } from './data.mjs';
+import { printRow, race, report } from './measure.mjs';
+import { argon2Script, emptyScript, passThrough, peers, piped, scratch, vault } from './workspace.mjs';
+
+const fifty = secrets(50);
+const small = await vault('small', fifty);
+const large = await vault('large', secrets(1000));
+const stream = (kind, line) => writeStream(join(scratch, 'stream'), kind, line);
+
+function start() {
+  const [argon2, run, runLarge, echoLarge] = race(
+    [argon2Script(), small('run', '--', 'true'), large('run', '--', 'true'), large('run', '--', 'echo', 'hello')],
+    21,
+  );
+  report('run -- true, 50 secrets / Argon2id script', run, argon2, 1.5);
+  report('run -- true, 1,000 secrets', runLarge, argon2, 2.2);
+  report('run -- echo hello, 1,000 secrets', echoLarge, argon2);
+  const [empty, list, help] = race([emptyScript(), small('list', '--names-only'), small('help', '--json')], 41);
+  report('list --names-only / empty script', list, empty, 1.7);
+  report('help --json', help, empty, 1.7);
+}
+
+function throughRun(file, cases) {
+  const contenders = [passThrough('cat', file), ...cases.map(([, tvault]) => tvault('run', '--', 'cat', file))];
+  const [baseline, ...times] = race(contenders.map(piped), 5);
+  cases.forEach(([name, , target], index) => report(name, times[index], baseline, target));
+}
+
+async function streams() {
+  throughRun(stream('log'), [
+    ['256 MiB of log, 50 secrets / pass-through', small, 2.3],
+    ['256 MiB of log, 1,000 secrets', large, 4],
+    ['256 MiB of log, a 4-character secret among 50', await vault('short', { ...fifty, SECRET_0: 'e7x1' }), 4],
+  ]);
+  throughRun(stream('colour'), [['256 MiB of coloured log', small, 4]]);
+}
+
+async function untuned() {
+  for (const kind of ['json', 'base64', 'binary']) throughRun(stream(kind), [[`256 MiB of ${kind}`, small]]);
+  const nearMatch = () => `${fifty.SECRET_1.slice(0, -1)} `;
+  throughRun(stream('near', nearMatch), [['256 MiB of near-matches', small]]);
+  const repeats = await vault('repeats', { ...fifty, SECRET_0: `${'a'.repeat(60_000)}b` });
+  throughRun(stream('repeated'), [['256 MiB of "a", with a secret of 60,000 "a" and "b"', repeats]]);
+}
+
+function memory() {
+  if (process.platform !== 'linux') return;
+  const script = 'for _ in 1 2 3 4 5 6 7 8; do cat "$0"; done; grep VmHWM /proc/$PPID/status >&2';
+  const { argv, env } = piped(large('run', '--', 'sh', '-c', script, stream('colour')));
+  const { stderr } = spawnSync(argv[0], argv.slice(1), { env, stdio: ['ignore', 'ignore', 'pipe'] });
+  const peak = (Number(/\d+/.exec(stderr)) * 1024) / 1e6;
+  printRow(
+    'peak memory, 2 GiB, 1,000 secrets',
+    `${peak.toFixed(0)} MB`,
+    '',
+    '',
+    '200 MB',
+    peak <= 200 ? 'met' : 'MISSED',
+  );
+}
+
+function againstPeers() {
+  const others = peers(fifty);
+  const file = stream('log');
+  for (const [name, args, rounds] of [
+    ['run -- true', ['true'], 7],
+    ['256 MiB of log', ['cat', file], 3],
+  ]) {
+    const [ours, ...theirs] = race(
+      [small('run', '--', ...args), ...others.map(({ run }) => run(...args))].map(piped),
+      rounds,
+    );
+    others.forEach((peer, index) => report(`${name} / ${peer.name}`, ours, theirs[index]));
+  }
+}
+
+const parts = { start, streams, untuned, memory, peers: againstPeers };
+console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}. Medians.\n`);
+printRow('Case / baseline', 'tvault', 'baseline', 'ratio', 'at most');
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) await parts[name]();

@@ -1,0 +1,93 @@
+// A scratch home with vaults, baseline scripts and peers.
+import { build } from 'esbuild';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+const root = join(import.meta.dirname, '../..');
+const require = createRequire(import.meta.url);
+
+export const scratch = mkdtempSync(join(tmpdir(), 'tvault-bench-'));
+process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
+
+// Nothing else is inherited: NODE_EXTRA_CA_CERTS alone would add 50 ms to every baseline.
+export const env = { PATH: process.env.PATH, HOME: scratch };
+export const PASSPHRASE = 'benchmark passphrase';
+export const TVAULT = join(root, 'bin/tvault');
+
+await build({
+  entryPoints: [join(root, 'test/support/seed.mjs')],
+  bundle: true,
+  platform: 'node',
+  external: ['argon2', '@koromix/*'],
+  outfile: join(root, 'node_modules/.cache/seed.cjs'),
+});
+const { seedVault } = require(join(root, 'node_modules/.cache/seed.cjs'));
+
+/** Returns a function from arguments to a contender. */
+export async function vault(name, secrets) {
+  const folder = join(scratch, name);
+  await seedVault(folder, PASSPHRASE, secrets);
+  return (...args) => ({ argv: [TVAULT, ...args], env: { ...env, TVAULT_DIR: folder, TVAULT_PASSPHRASE: PASSPHRASE } });
+}
+
+function script(name, source) {
+  const file = join(scratch, `${name}.cjs`);
+  writeFileSync(file, source);
+  return (...args) => ({ argv: ['node', file, ...args], env });
+}
+
+export const emptyScript = script('empty', '');
+export const argon2Script = script(
+  'argon2',
+  `require(${JSON.stringify(require.resolve('argon2'))}).hash('x', { raw: true, memoryCost: 65536, timeCost: 3, parallelism: 4 });`,
+);
+export const passThrough = script(
+  'pass-through',
+  `require('node:child_process').spawn(process.argv[2], process.argv.slice(3)).stdout.pipe(process.stdout);`,
+);
+
+/** Sends a contender's output down a pipe, as an agent or a CI runner would read it. */
+export const piped = (contender) => ({
+  ...contender,
+  argv: ['bash', '-o', 'pipefail', '-c', '"$@" | cat', 'bash', ...contender.argv],
+});
+
+/** Installs dotenvx and varlock, and gives each the same secrets. */
+export function peers(secrets) {
+  const cwd = join(scratch, 'peers');
+  mkdirSync(cwd);
+  writeFileSync(join(cwd, 'package.json'), '{}');
+  execFileSync('npm', ['install', '--silent', '--ignore-scripts', '@dotenvx/dotenvx', 'varlock'], {
+    cwd,
+    stdio: 'inherit',
+  });
+  const quiet = {
+    ...env,
+    DO_NOT_TRACK: '1',
+    VARLOCK_TELEMETRY_DISABLED: 'true',
+    DOTENVX_NO_ARMOR: 'true',
+    DOTENVX_OPS_OFF: 'true',
+  };
+  const lines = Object.entries(secrets).map(([name, value]) => `${name}='${value}'\n`);
+
+  function peer(name, packageName, file, header, ...prefix) {
+    const folder = join(cwd, name);
+    mkdirSync(folder);
+    writeFileSync(join(folder, file), header + lines.join(''));
+    const { version } = require(join(cwd, 'node_modules', packageName, 'package.json'));
+    const program = join(cwd, 'node_modules/.bin', name);
+    return {
+      name: `${name} ${version}`,
+      program,
+      folder,
+      run: (...args) => ({ argv: [program, ...prefix, '--', ...args], env: quiet, cwd: folder }),
+    };
+  }
+
+  const dotenvx = peer('dotenvx', '@dotenvx/dotenvx', '.env', '', 'run', '--quiet', '--redact');
+  execFileSync(dotenvx.program, ['encrypt'], { cwd: dotenvx.folder, env: quiet, stdio: 'ignore' });
+  return [dotenvx, peer('varlock', 'varlock', '.env.schema', '# @defaultSensitive=true\n# ---\n', 'run')];
+}
