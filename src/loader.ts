@@ -33,11 +33,11 @@ function compile(filename: string): Script {
   const cachedData = statSync(cache, { throwIfNoEntry: false }) && readFileSync(cache);
   const script = new Script(source, { filename, cachedData });
   // A cache is code, so it lives beside the code and only the code's owner writes it.
-  if ((!cachedData || script.cachedDataRejected) && statSync(filename).uid === process.getuid?.()) save(source, cache);
+  if ((!cachedData || script.cachedDataRejected) && statSync(filename).uid === process.getuid?.()) save(source, filename, cache);
   return script;
 }
 
-function save(source: string, cache: string): void {
+function save(source: string, filename: string, cache: string): void {
   const temporary = `${cache}.${process.pid}`;
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   const { setFlagsFromString } = require('node:v8') as typeof import('node:v8');
@@ -45,7 +45,7 @@ function save(source: string, cache: string): void {
     writeFileSync(temporary, '', { flag: 'wx', mode: 0o644 });
     // V8 compiles a function when it is first called, and would leave the rest out of the cache.
     setFlagsFromString('--no-lazy');
-    const script = new Script(source, { filename: cache });
+    const script = new Script(source, { filename });
     setFlagsFromString('--lazy');
     writeFileSync(temporary, script.createCachedData(), { flush: true });
     renameSync(temporary, cache);

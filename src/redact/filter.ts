@@ -1,7 +1,8 @@
 import type { Pattern } from './automaton.js';
+import { WORDS } from './workspace.js';
 
 const MAX_STRIDE = 24;
-const BITS_PER_GRAM = 64;
+const BITS_PER_GRAM = 128;
 const MIX_FIRST = 0x9e3779b1 | 0;
 const MIX_SECOND = 0x85ebca6b | 0;
 
@@ -41,43 +42,64 @@ export class Filter {
     this.shift = Math.max(8, Math.min(16, Math.clz32(patterns.length * this.stride * BITS_PER_GRAM)));
     this.bits = new Int32Array(1 << (27 - this.shift));
     const start = Buffer.alloc(FILTER_REACH);
-    const view = new DataView(start.buffer, start.byteOffset);
+    const words = new DataView(start.buffer, start.byteOffset);
     for (const { bytes } of patterns) {
       start.write(bytes, 'latin1');
       for (let at = 0; at < this.stride; at++) {
-        const hash = gram === 8 ? wideHash(view, at) : narrowHash(view, at, this.mask);
-        for (const bit of [hash >>> this.shift, rehash(hash) >>> this.shift]) this.bits[bit >>> 5]! |= 1 << bit;
+        const first = words.getInt32(at, true);
+        const hash = gram === 8 ? wideHash(first, words.getInt32(at + 4, true)) : narrowHash(first, this.mask);
+        this.set(hash >>> this.shift);
+        this.set(rehash(hash) >>> this.shift);
       }
     }
   }
 
-  /** The first position from `from` on such that a pattern may start within `stride` bytes of it, or the text's end. */
-  next(text: DataView, from: number): number {
-    const { stride, bits, shift, mask } = this;
-    const end = text.byteLength;
-    // One loop per gram width: a test inside the loop costs a fifth of the speed.
-    if (this.gram === 8) {
-      for (let at = from + stride - 1; at <= end - 8; at += stride) {
-        if (contains(bits, shift, wideHash(text, at))) return at - stride + 1;
-      }
-    } else {
-      for (let at = from + stride - 1; at <= end - 4; at += stride) {
-        if (contains(bits, shift, narrowHash(text, at, mask))) return at - stride + 1;
-      }
+  /** The first position in the workspace, from `from` on, within `stride` bytes of which a pattern may start. */
+  next(from: number, end: number): number {
+    const { bits, shift, stride, mask, gram } = this;
+    const last = end - Math.max(4, gram);
+    for (let at = from + stride - 1; at <= last; at += stride) {
+      at = gram === 8 ? skipWide(bits, shift, stride, at, last) : skipNarrow(bits, shift, stride, mask, at, last);
+      if (at > last) break;
+      const hash = gram === 8 ? wideHashAt(at) : narrowHash(WORDS.getInt32(at, true), mask);
+      if (bitOf(bits, hash >>> shift) & bitOf(bits, rehash(hash) >>> shift) & 1) return at - stride + 1;
     }
     return end;
   }
+
+  private set(bit: number): void {
+    this.bits[bit >>> 5]! |= 1 << bit;
+  }
 }
 
-const narrowHash = (text: DataView, at: number, mask: number): number =>
-  Math.imul(text.getInt32(at, true) & mask, MIX_FIRST);
+const narrowHash = (word: number, mask: number): number => Math.imul(word & mask, MIX_FIRST);
 
-const wideHash = (text: DataView, at: number): number =>
-  Math.imul(text.getInt32(at, true), MIX_FIRST) ^ Math.imul(text.getInt32(at + 4, true), MIX_SECOND);
+const wideHash = (first: number, second: number): number => Math.imul(first, MIX_FIRST) ^ Math.imul(second, MIX_SECOND);
 
 const rehash = (hash: number): number => Math.imul(hash ^ (hash >>> 15), MIX_SECOND);
 
-const isSet = (bits: Int32Array, bit: number): boolean => (bits[bit >>> 5]! & (1 << bit)) !== 0;
+const wideHashAt = (at: number): number => wideHash(WORDS.getInt32(at, true), WORDS.getInt32((at + 4) | 0, true));
 
-const contains = (bits: Int32Array, shift: number, hash: number): boolean =>
-  isSet(bits, hash >>> shift) && isSet(bits, rehash(hash) >>> shift);
+/** The bit is the result's lowest. */
+const bitOf = (bits: Int32Array, bit: number): number => bits[bit >>> 5]! >> bit;
+
+// The two loops where the time goes. Each passes samples, several to a branch, until one of them sets the first of its
+// two bits. They may read past `last`, which the workspace has room for. The `| 0`s spare V8 its overflow checks.
+
+function skipWide(bits: Int32Array, shift: number, stride: number, at: number, last: number): number {
+  for (shift |= 0, stride |= 0, at |= 0, last |= 0; at <= last; at = (at + stride + stride) | 0) {
+    const first = bitOf(bits, wideHashAt(at) >>> shift);
+    const second = bitOf(bits, wideHashAt((at + stride) | 0) >>> shift);
+    if ((first | second) & 1) return at + (~first & 1) * stride;
+  }
+  return at;
+}
+
+function skipNarrow(bits: Int32Array, shift: number, stride: number, mask: number, at: number, last: number): number {
+  for (shift |= 0, stride |= 0, mask |= 0, at |= 0, last |= 0; at <= last; at = (at + stride + stride) | 0) {
+    const first = bitOf(bits, narrowHash(WORDS.getInt32(at, true), mask) >>> shift);
+    const second = bitOf(bits, narrowHash(WORDS.getInt32((at + stride) | 0, true), mask) >>> shift);
+    if ((first | second) & 1) return at + (~first & 1) * stride;
+  }
+  return at;
+}

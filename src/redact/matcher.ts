@@ -1,6 +1,7 @@
 import type { Gaps } from './gaps.js';
 import { type PatternSet, Scanner } from './scanner.js';
-import { ColourlessView, UnwrappedView, VIEW_BYTES } from './views.js';
+import { ColourlessView, ESCAPE, UnwrappedView } from './views.js';
+import { loadPiece, PIECE_BYTES } from './workspace.js';
 
 export interface Patterns {
   /** Found as they are, and with colour codes inside. */
@@ -68,7 +69,7 @@ export class Matcher {
   }
 
   scan(chunk: Buffer): void {
-    for (let at = 0; at < chunk.length; at += VIEW_BYTES) this.scanPiece(chunk.subarray(at, at + VIEW_BYTES), false);
+    for (let at = 0; at < chunk.length; at += PIECE_BYTES) this.scanPiece(chunk.subarray(at, at + PIECE_BYTES), false);
   }
 
   end(): void {
@@ -96,9 +97,10 @@ export class Matcher {
   private scanPiece(piece: Buffer, isLast: boolean): void {
     const [raw, plain, joined] = this.lanes;
     const inStep = raw.unfinishedFrom === plain.unfinishedFrom && raw.scanner.unfinished === plain.scanner.unfinished;
-    const colourless = this.colourless.take(piece, isLast);
-    raw.scanner.scan(piece);
-    if (inStep && colourless === piece) plain.scanner.copy(raw.scanner, piece.length);
+    const span = loadPiece(piece);
+    const colourless = this.colourless.take(span, piece.includes(ESCAPE), isLast);
+    raw.scanner.scan(span);
+    if (inStep && colourless === span) plain.scanner.copy(raw.scanner, piece.length);
     else plain.scanner.scan(colourless);
     joined.scanner.scan(this.unwrapped.take(colourless));
     this.position += piece.length;

@@ -1,5 +1,6 @@
 import { Automaton, type Pattern, ROOT } from './automaton.js';
 import { buildFilters, type Filter, FILTER_REACH } from './filter.js';
+import { BYTES, type Span } from './workspace.js';
 
 /** Past this the automaton starts afresh, so that its memory stays bounded however many secrets go by. */
 const MAX_STATES = 1 << 19;
@@ -53,14 +54,14 @@ export class Scanner {
     return this.automaton.pastAllowance(this.state);
   }
 
-  scan(bytes: Uint8Array): void {
+  scan({ start, end }: Span): void {
     this.followAutomaton();
-    // First finish what the last chunk began.
-    let at = this.run(bytes, 0, 0);
-    const tail = bytes.length - FILTER_REACH;
-    if (tail > 0 && this.position + tail > UNFILTERED_BYTES) at = this.runCandidates(bytes, at, tail);
-    this.run(bytes, at, bytes.length);
-    this.position += bytes.length;
+    // From here on, the position at which the span ends.
+    this.position += end - start;
+    // First finish what the last piece began.
+    let at = this.run(start, start, end);
+    if (end - start > FILTER_REACH && this.position > UNFILTERED_BYTES) at = this.runCandidates(at, end);
+    this.run(at, end, end);
   }
 
   /** Takes the place of scanning `length` bytes that `other` has just scanned from the same state. */
@@ -75,18 +76,18 @@ export class Scanner {
     this.state = ROOT;
   }
 
-  /** Covers every start before `tail` that a filter cannot rule out, and returns where to go on. */
-  private runCandidates(bytes: Uint8Array, at: number, tail: number): number {
+  /** Covers every start within the filters' reach that they cannot rule out, and returns where to go on. */
+  private runCandidates(at: number, end: number): number {
     const { filters } = this.set;
-    const text = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    const candidates = filters.map(() => -FILTER_REACH);
-    while (at < bytes.length) {
+    const tail = end - FILTER_REACH;
+    const candidates = filters.map(() => 0);
+    while (at < end) {
       const undecided = at - this.automaton.depth(this.state);
       let from = tail;
       let until = tail;
       for (let index = 0; index < filters.length; index++) {
         const filter = filters[index]!;
-        if (candidates[index]! + filter.stride <= undecided) candidates[index] = filter.next(text, undecided);
+        if (candidates[index]! + filter.stride <= undecided) candidates[index] = filter.next(undecided, end);
         if (candidates[index]! < from) {
           from = candidates[index]!;
           until = from + filter.stride;
@@ -97,33 +98,34 @@ export class Scanner {
         this.state = ROOT;
       }
       if (from === tail) break;
-      at = this.run(bytes, at, until);
+      at = this.run(at, until, end);
     }
     return at;
   }
 
-  /** Steps from `at` until every match that starts before `until` is decided or the chunk ends. */
-  private run(bytes: Uint8Array, at: number, until: number): number {
+  /** Steps from `at` until every match that starts before `until` is decided, or to `end`. */
+  private run(at: number, until: number, end: number): number {
     const { automaton } = this;
+    const origin = this.position - end;
     let { state } = this;
     let name: string | undefined;
-    let start = 0;
-    let end = 0;
-    while (at < bytes.length && at - automaton.depth(state) < until) {
-      state = automaton.step(state, bytes[at++]!);
+    let from = 0;
+    let to = 0;
+    while (at < end && at - automaton.depth(state) < until) {
+      state = automaton.step(state, BYTES[at++]!);
       const pattern = automaton.match(state);
       if (pattern === undefined) continue;
-      const matchStart = at - pattern.bytes.length;
-      if (pattern.name === name && matchStart < end) {
-        start = Math.min(start, matchStart);
+      const start = at - pattern.bytes.length;
+      if (pattern.name === name && start < to) {
+        from = Math.min(from, start);
       } else {
-        if (name !== undefined) this.found(this.position + start, this.position + end, name);
+        if (name !== undefined) this.found(origin + from, origin + to, name);
         name = pattern.name;
-        start = matchStart;
+        from = start;
       }
-      end = at;
+      to = at;
     }
-    if (name !== undefined) this.found(this.position + start, this.position + end, name);
+    if (name !== undefined) this.found(origin + from, origin + to, name);
     this.state = state;
     return at;
   }

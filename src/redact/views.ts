@@ -1,9 +1,7 @@
 import { Gaps } from './gaps.js';
+import { BYTES, COLOURLESS_REGION, type Span, UNWRAPPED_REGION, WORDS } from './workspace.js';
 
-/** The most that a view takes at once; small enough to stay in the processor's cache between passes. */
-export const VIEW_BYTES = 64 * 1024;
-
-const ESCAPE = 0x1b;
+export const ESCAPE = 0x1b;
 const MAX_CODE_BYTES = 64;
 const UNFINISHED = -1;
 
@@ -11,54 +9,47 @@ const UNFINISHED = -1;
 // eslint-disable-next-line no-control-regex
 export const COLOUR_CODES = /\x1b(?:\[[0-9:;]{0,61}[mK]|\(B)/g;
 
-/** A stream with some bytes left out. What `take` returns is valid until the next call. */
-abstract class View {
+/** A stream without its colour codes. */
+export class ColourlessView {
   readonly gaps = new Gaps();
-  protected position = 0;
-  protected readonly output = Buffer.allocUnsafeSlow(VIEW_BYTES + MAX_CODE_BYTES + 8);
-  protected readonly outputWords = wordsOf(this.output);
-
-  abstract take(bytes: Buffer): Buffer;
-}
-
-/** The stream without its colour codes. */
-export class ColourlessView extends View {
   /** The start of what may be a colour code, which is not part of the view yet. */
-  undecided: Buffer = Buffer.alloc(0);
+  undecided = new Uint8Array(0);
+  private position = 0;
 
-  take(chunk: Buffer, isLast = false): Buffer {
-    if (this.undecided.length === 0 && !chunk.includes(ESCAPE)) {
-      this.position += chunk.length;
-      return chunk;
+  /** Returns the piece itself if there is nothing to leave out. */
+  take(piece: Span, hasEscape: boolean, isLast: boolean): Span {
+    if (!hasEscape && this.undecided.length === 0) {
+      this.position += piece.end - piece.start;
+      return piece;
     }
-    const bytes = this.undecided.length === 0 ? chunk : Buffer.concat([this.undecided, chunk]);
-    const { output, outputWords, gaps, position } = this;
-    const words = wordsOf(bytes);
-    const end = bytes.length;
-    let at = 0;
-    let size = 0;
-    while (at < end) {
-      const copied = copyUntilBelow(words, at, outputWords, size, 0x1c1c1c1c);
+    const { gaps } = this;
+    const { end } = piece;
+    const origin = this.position - COLOURLESS_REGION;
+    let at = piece.start - this.undecided.length;
+    let to = COLOURLESS_REGION;
+    BYTES.set(this.undecided, at);
+    BYTES[end] = ESCAPE; // Ends the last copy.
+    for (;;) {
+      const copied = copyUntil(0x1b1b1b1b, -1, at, to);
       at += copied;
-      size += copied;
+      to += copied;
       if (at === end) break;
-      const length = bytes[at] === ESCAPE ? colourCodeLength(bytes, at) : 0;
+      const length = colourCodeLength(at, end);
       if (length === UNFINISHED && !isLast) break;
-      if (length > 0) {
-        gaps.add(position + size, length);
-        at += length;
-      } else {
-        output[size++] = bytes[at++]!;
-      }
+      if (length > 0) gaps.add(origin + to, length);
+      else to++;
+      at += Math.max(length, 1);
     }
-    this.undecided = Buffer.from(bytes.subarray(at));
-    this.position += size;
-    return output.subarray(0, size);
+    this.undecided = BYTES.slice(at, end);
+    this.position = origin + to;
+    return { start: COLOURLESS_REGION, end: to };
   }
 }
 
-/** The stream without its line ends and the indentation after them. */
-export class UnwrappedView extends View {
+/** A stream without its line ends and the indentation after them. */
+export class UnwrappedView {
+  readonly gaps = new Gaps();
+  private position = 0;
   private afterLineEnd = false;
 
   /** What this view makes of a whole text. */
@@ -66,61 +57,68 @@ export class UnwrappedView extends View {
     return text.replace(/[\r\n][\r\n \t]*/g, '');
   }
 
-  take(bytes: Buffer): Buffer {
-    const { output, outputWords, gaps, position } = this;
-    const words = wordsOf(bytes);
-    const end = bytes.length;
+  take({ start, end }: Span): Span {
+    const { gaps } = this;
+    const origin = this.position - UNWRAPPED_REGION;
     let { afterLineEnd } = this;
-    let at = 0;
-    let size = 0;
-    while (at < end) {
+    let at = start;
+    let to = UNWRAPPED_REGION;
+    BYTES[end] = 0x0b; // Ends the last copy, and is not blank.
+    for (;;) {
       if (afterLineEnd) {
         const from = at;
-        while (at < end && isBlank(bytes[at]!)) at++;
-        gaps.add(position + size, at - from);
+        while (isBlank(BYTES[at]!)) at++;
+        gaps.add(origin + to, at - from);
         if (at === end) break;
       }
-      const copied = copyUntilBelow(words, at, outputWords, size, 0x0e0e0e0e);
+      // Stops at the bytes from 8 to 15, which one test can find.
+      const copied = copyUntil(0x08080808, ~0x07070707, at, to);
       at += copied;
-      size += copied;
-      afterLineEnd = at < end && isLineEnd(bytes[at]!);
-      if (at < end && !afterLineEnd) output[size++] = bytes[at++]!;
+      to += copied;
+      afterLineEnd = isLineEnd(BYTES[at]!);
+      if (at === end) break;
+      if (!afterLineEnd) {
+        at++;
+        to++;
+      }
     }
     this.afterLineEnd = afterLineEnd;
-    this.position += size;
-    return output.subarray(0, size);
+    this.position = origin + to;
+    return { start: UNWRAPPED_REGION, end: to };
   }
 }
-
-const wordsOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 const isLineEnd = (byte: number): boolean => byte === 0x0a || byte === 0x0d;
 
 const isBlank = (byte: number): boolean => isLineEnd(byte) || byte === 0x20 || byte === 0x09;
 
-/** Copies four bytes at a time up to a byte below the one repeated in `limits`, or nearly to the end. Returns how many. */
-function copyUntilBelow(source: DataView, from: number, target: DataView, to: number, limits: number): number {
-  const last = source.byteLength - 4;
-  let at = from;
-  for (; at <= last; at += 4, to += 4) {
-    const word = source.getInt32(at, true);
-    target.setInt32(to, word, true);
-    const below = (word - limits) & ~word & 0x80808080;
-    if (below !== 0) return at - from + ((31 - Math.clz32(below & -below)) >> 3);
+/** Copies up to and with the first byte whose masked bits are those in `stop`, and returns how many came before it. */
+function copyUntil(stop: number, mask: number, from: number, to: number): number {
+  for (let at = from | 0; ; at = (at + 8) | 0, to = (to + 8) | 0) {
+    const low = WORDS.getInt32(at, true);
+    const high = WORDS.getInt32((at + 4) | 0, true);
+    WORDS.setInt32(to, low, true);
+    WORDS.setInt32((to + 4) | 0, high, true);
+    const inLow = zeroBytes((low ^ stop) & mask);
+    const inHigh = zeroBytes((high ^ stop) & mask);
+    if ((inLow | inHigh) !== 0) return at - from + (inLow !== 0 ? firstByte(inLow) : 4 + firstByte(inHigh));
   }
-  return at - from;
 }
 
+/** Non-zero if a byte of the word is zero; the lowest bit set is in the first such byte. */
+const zeroBytes = (word: number): number => (word - 0x01010101) & ~word & 0x80808080;
+
+const firstByte = (bits: number): number => (31 - Math.clz32(bits & -bits)) >> 3;
+
 /** The length of the colour code at an escape byte: 0 if there is none. */
-function colourCodeLength(bytes: Buffer, start: number): number {
-  const end = bytes.length;
+function colourCodeLength(start: number, end: number): number {
   if (start + 1 === end) return UNFINISHED;
-  const kind = bytes[start + 1];
-  if (kind === 0x28) return start + 2 === end ? UNFINISHED : bytes[start + 2] === 0x42 ? 3 : 0;
+  const kind = BYTES[start + 1];
+  if (kind === 0x28) return start + 2 === end ? UNFINISHED : BYTES[start + 2] === 0x42 ? 3 : 0;
   if (kind !== 0x5b) return 0;
   for (let at = start + 2; at < start + MAX_CODE_BYTES; at++) {
     if (at === end) return UNFINISHED;
-    const byte = bytes[at]!;
+    const byte = BYTES[at]!;
     if (byte < 0x30 || byte > 0x3b) return byte === 0x6d || byte === 0x4b ? at + 1 - start : 0;
   }
   return 0;

@@ -7,7 +7,8 @@ import type { RedactedOutput } from './output.js';
 import { Reader } from './transfer.js';
 
 const DEFAULT_PIPE_BYTES = 64 * 1024;
-const BUFFER_BYTES = 1024 * 1024;
+const BUFFER_BYTES = 256 * 1024;
+const LARGEST_PIPE_BYTES = 1024 * 1024;
 
 /** How long what the child left running, such as a `tee`, gets to finish its output. */
 const GRACE_MS = 200;
@@ -19,9 +20,9 @@ export class Channel {
   /** Called before each chunk is passed on. */
   onOutput = (): void => undefined;
   private readonly ownEnd: number;
-  private readonly buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
   private readonly reader: Reader;
   private grown = false;
+  private writing?: Promise<void>;
 
   constructor(
     readonly output: RedactedOutput,
@@ -31,7 +32,7 @@ export class Channel {
     this.ownEnd = reader;
     // It stays open here until `finish`: libuv takes a pseudo-terminal's hang-up for the end, and drops unread output.
     this.childEnd = writer;
-    this.reader = new Reader(reader, this.buffer, (chunk) => this.pass(chunk));
+    this.reader = new Reader(reader, BUFFER_BYTES, (chunk) => this.pass(chunk));
     this.reader.resume();
   }
 
@@ -42,37 +43,41 @@ export class Channel {
     await paused;
     const deadline = Date.now() + GRACE_MS;
     // All that the child itself wrote is in the kernel's buffer by now, and goes out however slow the reader is.
-    let owed = BUFFER_BYTES;
-    let size: number | undefined;
-    while ((size = this.readNow()) !== 0) {
-      if (size === undefined) await sleep(2);
-      else await this.pass(this.buffer.subarray(0, size));
-      owed -= size ?? Infinity;
+    let owed = LARGEST_PIPE_BYTES;
+    let chunk: Buffer | undefined;
+    while ((chunk = this.readNow())?.length !== 0) {
+      await (chunk ? this.pass(chunk) : sleep(2));
+      owed -= chunk?.length ?? Infinity;
       if (owed < 0 && Date.now() > deadline) break;
     }
-    await this.output.end(size === 0);
+    await this.output.end(chunk?.length === 0);
   }
 
-  /** How many bytes were read: 0 at the end, and undefined if there are none yet. */
-  private readNow(): number | undefined {
+  /** Empty at the end, and undefined if there is nothing yet. */
+  private readNow(): Buffer | undefined {
+    const buffer = Buffer.allocUnsafe(DEFAULT_PIPE_BYTES);
     try {
-      return this.reader.closed ? 0 : readSync(this.ownEnd, this.buffer);
+      return buffer.subarray(0, this.reader.closed ? 0 : readSync(this.ownEnd, buffer));
     } catch (error) {
       if (errnoOf(error) === 'EAGAIN') return undefined;
-      if (errnoOf(error) === 'EIO') return 0;
+      if (errnoOf(error) === 'EIO') return Buffer.alloc(0);
       throw error;
     }
   }
 
   private async pass(chunk: Buffer): Promise<void> {
-    if (!this.grown && !this.pty && chunk.length >= DEFAULT_PIPE_BYTES / 2) {
+    if (!this.grown && !this.pty && !this.reader.closed && chunk.length >= DEFAULT_PIPE_BYTES / 2) {
       // Only for heavy output, since pipe buffers count against a quota.
       growPipe(this.ownEnd, BUFFER_BYTES);
       this.grown = true;
     }
     this.onOutput();
-    await this.output.write(chunk);
-    // The child then meets a closed pipe, as it would have without tvault.
-    if (this.output.failure && !this.pty) this.reader.close();
+    // Waiting only for the write before this one lets the next chunk be read and searched meanwhile.
+    const previous = this.writing;
+    this.writing = this.output.write(chunk).then(() => {
+      // The child then meets a closed pipe, as it would have without tvault.
+      if (this.output.failure && !this.pty) this.reader.close();
+    });
+    await previous;
   }
 }

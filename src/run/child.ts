@@ -1,6 +1,7 @@
 import { execa, type Options } from 'execa';
 import { constants } from 'node:os';
 import { errnoOf, reasonOf, TvaultError } from '../errors.js';
+import { isLinux } from '../system/libc.js';
 import { environmentTooLarge } from './environment.js';
 
 export interface Command {
@@ -54,8 +55,10 @@ export function startChild(command: Command, standard: Standard): Child {
 }
 
 export function stdioOf(standard: Standard, descriptors: readonly number[]): Options['stdio'] {
-  const stdio = Array.from({ length: Math.max(2, ...descriptors) + 1 }, (_, fd) =>
-    descriptors.includes(fd) ? fd : (standard[fd] ?? 'ignore'),
+  // On Linux a high descriptor is inherited without being listed, and execa's cost is quadratic in the list's length.
+  const listed = descriptors.filter((fd) => !isLinux || fd < 32);
+  const stdio = Array.from({ length: Math.max(2, ...listed) + 1 }, (_, fd) =>
+    listed.includes(fd) ? fd : (standard[fd] ?? 'ignore'),
   );
   return stdio as unknown as Options['stdio'];
 }

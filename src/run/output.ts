@@ -22,7 +22,7 @@ export class RedactedOutput {
     const redactor = (this.redactor ??= new Redactor(this.patterns()));
     const count = this.interruptSilence();
     await this.send(redactor.write(chunk));
-    if (!redactor.isHolding) return;
+    if (!redactor.isHolding || count !== this.chunks) return;
     // Timers run before reads, so look for input once more: a busy machine is not a silent child.
     const releaseIfSilent = (): void => void (count === this.chunks && this.send(redactor.release()));
     this.silence = setTimeout(() => setImmediate(releaseIfSilent), SILENCE_MS);

@@ -31,9 +31,9 @@ export async function runCommand(command: Command, hidden: readonly Secret[]): P
   let job: Job | undefined;
   try {
     const ending = await relay.during(() => (job = start(command, channels, relay)));
-    await Promise.all(channels.map((channel) => channel.finish()));
     return { ending, outputs: channels.map(({ output }) => output) };
   } finally {
+    await Promise.all(channels.map((channel) => channel.finish()));
     job?.close();
   }
 }

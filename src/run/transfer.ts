@@ -27,15 +27,20 @@ const writeSome = (fd: number, pieces: readonly Buffer[]): Promise<number> =>
     });
   });
 
-/** Reads a pipe or terminal into one reused buffer, and no faster than `consume` takes each chunk. It starts paused. */
+/**
+ * Reads a pipe or terminal no faster than `consume` takes each chunk. It starts paused.
+ * Two buffers take turns, so a chunk is valid until the call for the next one resolves.
+ */
 export class Reader {
   private readonly stream: Socket;
   private consuming?: Promise<void>;
   private wanted = false;
 
-  constructor(fd: number, buffer: Buffer, consume: (chunk: Buffer) => Promise<void>) {
-    const callback = (size: number): false => {
-      this.consuming = consume(buffer.subarray(0, size)).then(() => {
+  constructor(fd: number, bufferBytes: number, consume: (chunk: Buffer) => Promise<void>) {
+    const buffers = [Buffer.allocUnsafeSlow(bufferBytes), Buffer.allocUnsafeSlow(bufferBytes)];
+    const buffer = (): Buffer => buffers.reverse()[0]!;
+    const callback = (size: number, filled: Uint8Array): false => {
+      this.consuming = consume((filled as Buffer).subarray(0, size)).then(() => {
         this.consuming = undefined;
         if (this.wanted) this.stream.resume();
       });

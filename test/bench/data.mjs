@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 export const STREAM_BYTES = 256 * 1024 * 1024;
 
 let state = 20270102;
-const below = (limit) => ((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) >>> 8) % limit;
+const below = (limit) => Math.floor(((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32) * limit);
 const pick = (choices) => choices[below(choices.length)];
 const text = (alphabet, length) => Array.from({ length }, () => pick(alphabet)).join('');
 
