@@ -3,22 +3,13 @@ import { build, transform } from 'esbuild';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
+import { adjustLibraries } from './adjust-libraries.mjs';
 
 process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist', { mode: 0o755 });
 
-// execa compares its options with process.stdin and its kin. Merely reading those makes Node switch the descriptors to
-// non-blocking, for every process that shares them, so execa gets stand-ins. tvault passes it only numbers.
-const untouchedStdio = {
-  name: 'untouched-stdio',
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /node_modules.execa.*\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replace(/\bprocess\.(stdin|stdout|stderr)\b/g, "Symbol.for('$1')"),
-    })),
-};
-
-const shared = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+const shared = { absWorkingDir: process.cwd(), bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
 await build({ ...shared, entryPoints: ['src/loader.ts'], outfile: 'dist/loader.cjs' });
 
 const { outputFiles, metafile } = await build({
@@ -29,7 +20,7 @@ const { outputFiles, metafile } = await build({
   splitting: true,
   external: ['argon2', '@koromix/*'],
   define: { 'import.meta.url': '""' },
-  plugins: [untouchedStdio],
+  plugins: [adjustLibraries],
   metafile: true,
   write: false,
 });
@@ -39,7 +30,7 @@ for (const file of outputFiles) {
   const { code } = await transform(file.text, {
     format: 'cjs',
     target: 'node20',
-    minify: !process.env.DEBUG_BUILD,
+    minifyWhitespace: true,
     legalComments: 'none',
     supported: { 'dynamic-import': false },
   });

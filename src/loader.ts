@@ -33,7 +33,8 @@ function compile(filename: string): Script {
   const cachedData = statSync(cache, { throwIfNoEntry: false }) && readFileSync(cache);
   const script = new Script(source, { filename, cachedData });
   // A cache is code, so it lives beside the code and only the code's owner writes it.
-  if ((!cachedData || script.cachedDataRejected) && statSync(filename).uid === process.getuid?.()) save(source, filename, cache);
+  if ((!cachedData || script.cachedDataRejected) && statSync(filename).uid === process.getuid?.())
+    save(source, filename, cache);
   return script;
 }
 

@@ -1,22 +1,19 @@
 import { distance } from 'fastest-levenshtein';
 
-/** The names that a mistyped one most likely meant, best first. */
-export function nearNames(typed: string, names: Iterable<string>): string[] {
-  const wanted = typed.toLowerCase();
-  const tolerance = Math.max(2, Math.floor(wanted.length / 4));
-  const score = (name: string): number =>
-    Math.min(distance(wanted, name), wanted.length >= 4 && name.includes(wanted) ? tolerance : Infinity);
-  return [...names]
-    .map((name) => ({ name, score: score(name.toLowerCase()) }))
-    .filter(({ score }) => score <= tolerance && score < wanted.length)
-    .sort((a, b) => a.score - b.score)
-    .slice(0, 3)
-    .map(({ name }) => name);
-}
-
-/** A sentence to add to a message, or nothing. */
+/** A sentence that offers the names that a mistyped one most likely meant, or nothing. */
 export function didYouMean(typed: string, names: Iterable<string>): string {
-  const near = nearNames(typed, names);
+  const wanted = typed.toLowerCase();
+  const tolerance = Math.min(wanted.length - 1, Math.max(2, wanted.length >> 2));
+  const letters = (word: string): string => [...word].sort().join('');
+  function score(name: string): number {
+    const edits = distance(wanted, name);
+    // Swapping two letters is one slip, not two.
+    if (edits === 2 && letters(name) === letters(wanted)) return 1;
+    return wanted.length >= 4 && name.includes(wanted) ? Math.min(edits, tolerance) : edits;
+  }
+  const scores = new Map([...names].map((name) => [name, score(name.toLowerCase())]));
+  const best = [...scores.values()].reduce((a, b) => Math.min(a, b), tolerance);
+  const near = [...scores.keys()].filter((name) => scores.get(name) === best).slice(0, 3);
   return near.length > 0 ? ` Did you mean ${near.join(' or ')}?` : '';
 }
 

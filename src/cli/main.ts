@@ -12,7 +12,7 @@ async function main(argv: readonly string[]): Promise<void> {
   let spec: CommandSpec | undefined;
   let invocation: Invocation | undefined;
   try {
-    if (argv[0] === '__complete') return await (await import('./complete.js')).complete(argv[1]);
+    if (argv[0] === '__complete') return (await import('./complete.js')).complete(argv[1]);
     const located = locate(argv);
     spec = located.spec;
     if (!spec) return located.globals.has('json') ? printJson({ version }) : print(`tvault ${version}\n`);

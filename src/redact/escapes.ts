@@ -84,7 +84,7 @@ function shellForms(text: string): string[] {
     ...(inner === text || inner.length >= 8 ? quoted : [text.replaceAll("'", `'\\''`)]),
     text.replace(/["$`\\]/g, '\\$&'), // declare -p
     text.replace(/[ !"$&'()*,;<>?[\\\]^`{|}]|^[#~]|(?<=[:=])~/g, '\\$&'), // bash's printf %q
-    text.replace(/[ "#$&'()*;<>?[\\\]^`{|}~]|^=/g, '\\$&'), // zsh's printf %q
+    text.replace(/[ "#$&'()*;<>?[\\\]^`{|}~]|^=/g, '\\$&').replace(/[\0-\x1f\x7f]/g, (byte) => `$'${cEscape(byte)}'`), // zsh's
     inDollarQuotes,
     Buffer.from(inDollarQuotes)
       .toString('latin1')

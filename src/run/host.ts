@@ -1,4 +1,5 @@
 // The child's parent inside its terminal session. It reports what tvault, outside the session, cannot see.
+import { setImmediate } from 'node:timers/promises';
 import { asTvaultError } from '../errors.js';
 import { setCloseOnExec } from '../system/descriptors.js';
 import { exitNow, hasStopped, ignoreSignal, processGroupOf, setProcessGroup, shieldMemory } from '../system/process.js';
@@ -21,6 +22,8 @@ async function host(command: Command, channel: number): Promise<Ending> {
   child = startChild(command, [0, 1, 2]);
   if (child.pid) void report({ started: true });
   const ending = await child.ended;
+  // The news of the child's death can overtake this process's own copy of the signal.
+  await setImmediate();
   return 'signal' in ending ? { ...ending, byKey: keySignals.has(ending.signal) } : ending;
 }
 

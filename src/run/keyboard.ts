@@ -25,9 +25,7 @@ export class Keyboard {
     }
     unlessHungUp(() => setModes(this.fd, modesFrom((this.original ??= modesOf(this.fd)))));
     if (passKeys) {
-      this.reader ??= new Reader(this.fd, 4096, (keys) =>
-        writeAll(this.master, [keys]).catch(() => undefined),
-      );
+      this.reader ??= new Reader(this.fd, 4096, (keys) => writeAll(this.master, [keys]).catch(() => undefined));
       this.reader.resume();
     } else {
       void this.reader?.pause();

@@ -1,0 +1,197 @@
+import { execFileSync } from 'node:child_process';
+import { createCipheriv } from 'node:crypto';
+import { describe, expect, test } from 'vitest';
+import { compilePatterns } from '../../src/redact/forms.ts';
+import { Redactor } from '../../src/redact/redactor.ts';
+import { KEY, requirePrograms } from '../support/tvault.mjs';
+
+const redactorFor = (secrets) =>
+  new Redactor(compilePatterns(Object.entries(secrets).map(([name, value]) => ({ name, value }))));
+const text = (pieces) => Buffer.concat(pieces).toString();
+const b64 = (value) => Buffer.from(value).toString('base64');
+
+/** Long enough for the filters to be in use. */
+const FILLER = 'an ordinary line\n'.repeat(300);
+
+/** Redacts the input whole, byte by byte, and amid other text, which must all agree. */
+function redact(secrets, input) {
+  const [whole, single, amid] = [1, 2, 3].map(() => redactorFor(secrets));
+  const bytes = Buffer.from(input);
+  const result = text([...whole.write(bytes), ...whole.end()]);
+  expect(text([...[...bytes].flatMap((byte) => single.write(Buffer.of(byte))), ...single.end()])).toBe(result);
+  expect(text([...amid.write(Buffer.from(FILLER + input + FILLER)), ...amid.end()])).toBe(FILLER + result + FILLER);
+  return result;
+}
+
+const AWKWARD = `kite'"&lamp-4471`;
+const BODY = [
+  'MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj',
+  'MzEfYyjiWA4R4/M2bS1GB4t7NXp98C3SC6dVMvDuictGeurT8jNbvJZHtCSuYEvu',
+  'Zq8xLw==',
+];
+const PEM = `-----BEGIN PRIVATE KEY-----\n${BODY.join('\n')}\n-----END PRIVATE KEY-----\n`;
+const ACCOUNT = JSON.stringify(
+  {
+    type: 'service_account',
+    private_key: PEM,
+    client_secret: 'quiet-harbour-9',
+    token_uri: 'https://oauth2.example.com/token',
+  },
+  null,
+  2,
+);
+
+describe('hidden', () => {
+  test.for([
+    ['the value', KEY, KEY],
+    ['a 4-character value', 'q7!z', 'q7!z'],
+    ['base64 from echo', KEY, b64(`${KEY}\n`)],
+    ['base64 with padding', KEY, b64(KEY)],
+    ['base64url', '???>>>~~~???', Buffer.from('???>>>~~~???').toString('base64url')],
+    ['wrapped and indented base64', KEY, b64(KEY).replace(/.{7}(?=.)/g, '$&\r\n    ')],
+    ['hex', KEY, Buffer.from(KEY).toString('hex')],
+    ['upper-case wrapped hex', KEY, Buffer.from(KEY).toString('hex').toUpperCase().replace(/.{60}/, '$&\n')],
+    ['encodeURIComponent', AWKWARD, encodeURIComponent(AWKWARD)],
+    ['a form', 'two words & ü*~', new URLSearchParams({ a: 'two words & ü*~' }).toString().slice(2)],
+    ['lower-case percent', 'a/b+c=déjà', 'a%2fb%2bc%3dd%c3%a9j%c3%a0'],
+    ["JavaScript's JSON", AWKWARD, JSON.stringify(AWKWARD).slice(1, -1)],
+    ["Python's JSON", 'clé/🔑<1>', 'cl\\u00e9/\\ud83d\\udd11<1>'],
+    ["Go's JSON", 'clé/🔑<1>', 'clé/🔑\\u003c1\\u003e'],
+    ["PHP's JSON", 'clé/🔑<1>', 'cl\\u00e9\\/\\ud83d\\udd11<1>'],
+    ["Python's HTML", AWKWARD, 'kite&#x27;&quot;&amp;lamp-4471'],
+    ["Go's HTML", AWKWARD, 'kite&#39;&#34;&amp;lamp-4471'],
+    ["PHP's HTML", AWKWARD, 'kite&#039;&quot;&amp;lamp-4471'],
+    ['a key with CRLF', PEM, PEM.replaceAll('\n', '\r\n')],
+    ['an indented key', PEM, PEM.trim().replaceAll('\n', '\n    ')],
+    ['a key after an unquoted echo', PEM, PEM.trim().replaceAll('\n', ' ')],
+    ['one line of a key', PEM, BODY[1]],
+    ["a URL's password", 'postgres://app:p%40ss-w0rd@db:5432/app', 'p%40ss-w0rd'],
+    ["a URL's password, decoded", 'postgres://app:p%40ss-w0rd@db:5432/app', 'p@ss-w0rd'],
+    ['a password in a list of hosts', 'mongodb://app:tall-oak-55@a:1,b:2/app?x=a@b', 'tall-oak-55'],
+    ['a password in a connection string', 'Server=db;User=app;Password=tall-oak-55;', 'tall-oak-55'],
+    ['a field of a JSON value', ACCOUNT, 'quiet-harbour-9'],
+    ['a line of a key in a JSON value', ACCOUNT, BODY[0]],
+    ['a field of a multi-line value', '[default]\nregion = eu-west-1\nsecret_key = tall-oak-55\n', 'tall-oak-55'],
+  ])('%s', ([, value, printed]) => {
+    expect(redact({ S: value }, `< ${printed} >`)).toBe('< «vault:S» >');
+  });
+
+  test('base64 with 0 to 2 bytes on either side', () => {
+    for (const before of ['', 'u', 'u:']) {
+      for (const after of ['', ':', ':p']) {
+        expect(redact({ KEY }, b64(before + KEY + after))).toMatch(/^.{0,3}«vault:KEY».{0,7}$/);
+      }
+    }
+  });
+
+  test('overlapping values, as their union', () => {
+    expect(redact({ A: 'north-gate-77', B: '77-south-pier' }, 'north-gate-77-south-pier')).toBe('«vault:A»«vault:B»');
+    expect(redact({ A: 'north', B: 'north-gate', C: 'th-g' }, 'north-gate north')).toBe('«vault:B» «vault:A»');
+    expect(redact({ A: 'zzzz' }, 'z'.repeat(99))).toBe('«vault:A»');
+    expect(redact({ KEY }, KEY + KEY)).toBe('«vault:KEY»«vault:KEY»');
+  });
+
+  test('a value with colour codes inside, which are kept', () => {
+    const printed = KEY.replace('live', '\x1b[01;31m\x1b[Klive\x1b[m\x1b[K');
+    expect(redact({ KEY }, printed)).toBe('«vault:KEY»\x1b[01;31m\x1b[K\x1b[m\x1b[K');
+  });
+
+  test('a value that starts inside what looks like a colour code', () => {
+    expect(redact({ S: '12mile-road' }, '\x1b[12mile-road')).toBe('\x1b[«vault:S»');
+  });
+
+  test.for([
+    ['bash', '-xc', ': "$V"'],
+    ['zsh', '-xc', ': "$V"'],
+    ['bash', '-c', 'printf %q "$V"; declare -p V; echo "${V@Q}"'],
+    ['zsh', '-c', 'printf %q "$V"; typeset -p V'],
+    ['dash', '-c', 'set | grep -A1 ^V='],
+  ])('as %s %s %s quotes it', ([shell, ...args], context) => {
+    requirePrograms(context, shell);
+    for (const value of [AWKWARD, `'lamp $x\\ \`y\`!''kite'`, 'lamp\tü\\kite']) {
+      const printed = execFileSync('sh', ['-c', '"$@" 2>&1', 'sh', shell, ...args], {
+        env: { PATH: process.env.PATH, LANG: 'C.UTF-8', V: value },
+      });
+      expect(redact({ V: value }, printed.toString())).not.toMatch(/kite|lamp/);
+    }
+  });
+});
+
+describe('invariant 6: left alone', () => {
+  test.for([
+    [
+      'the frame of other JSON',
+      ACCOUNT,
+      '{\n  "type": "service_account",\n  "token_uri": "https://oauth2.example.com/token"\n}\n',
+    ],
+    ['the frame of another key', PEM, '-----BEGIN PRIVATE KEY-----\nAAAAC3NzaC1lZDI1NTE5\n-----END PRIVATE KEY-----\n'],
+    [
+      'ordinary settings',
+      '[default]\nregion = eu-west-1\nsecret_key = tall-oak-55\n',
+      '[default]\nregion = eu-west-1\n',
+    ],
+    ['a stand-in password that is a common word', 'postgres://postgres:postgres@db/app', 'starting postgres'],
+    ['a short value across two lines', '4711', '1147\n1148\n'],
+    ['all but the end of a value', KEY, `${KEY.slice(0, -1)}\n`],
+    ['an unfinished colour code', KEY, 'text \x1b[38;5'],
+  ])('%s', ([, value, printed]) => {
+    expect(redact({ S: value }, printed)).toBe(printed);
+  });
+
+  test('10 MB of random bytes', () => {
+    const noise = createCipheriv('aes-128-ctr', Buffer.alloc(16), Buffer.alloc(16)).update(Buffer.alloc(10_000_000));
+    const redactor = redactorFor({ KEY, PEM, ACCOUNT, AWKWARD, PIN: '4711' });
+    expect(Buffer.concat([...redactor.write(noise), ...redactor.end()]).equals(noise)).toBe(true);
+  });
+});
+
+describe('holding back', () => {
+  test('only bytes that could begin a secret wait', () => {
+    const redactor = redactorFor({ KEY });
+    expect(text(redactor.write(Buffer.from('Continue? ')))).toBe('Continue? ');
+    expect(text(redactor.write(Buffer.from('a dum')))).toBe('a ');
+    expect(text(redactor.write(Buffer.from('p\n')))).toBe('dump\n');
+  });
+
+  test.for([
+    [KEY, 8],
+    ['twelve-chars', 3],
+    ['four', 1],
+  ])('silence lets out no more of %s than %i bytes, however often it falls', ([value, allowed]) => {
+    const redactor = redactorFor({ S: value });
+    const shown = [...Buffer.from(value)].flatMap((byte) => [
+      ...redactor.write(Buffer.of(byte)),
+      ...redactor.release(),
+    ]);
+    expect(text(shown)).toBe(`${value.slice(0, allowed)}«vault:S»`);
+  });
+
+  test('the line end after a hidden form does not wait for more output', () => {
+    const redactor = redactorFor({ S: 'twelve-chars' });
+    expect(text([...redactor.write(Buffer.from(`${b64('twelve-chars')}\n`)), ...redactor.release()])).toBe(
+      '«vault:S»\n',
+    );
+  });
+
+  test('blank lines without end are not held without end', () => {
+    const redactor = redactorFor({ KEY });
+    const chunks = [b64(KEY).slice(0, 20), ...Array(10).fill('\n'.repeat(1024 * 1024))];
+    expect(text(chunks.flatMap((chunk) => redactor.write(Buffer.from(chunk))))).toHaveLength(20 + 10 * 1024 * 1024);
+  });
+
+  test('a stream that is cut off shows no more than silence would', () => {
+    const redactor = redactorFor({ KEY });
+    expect(text([...redactor.write(Buffer.from(KEY.slice(0, -1))), ...redactor.cutShort()])).toBe('dummy_li«vault:…»');
+  });
+});
+
+test('a match survives the automaton starting afresh', () => {
+  const secrets = Object.fromEntries(
+    [...'abcdefghijkl'].map((letter) => [letter, `${letter}${'0123456789'.repeat(6000)}${letter}`]),
+  );
+  expect(redact(secrets, Object.values(secrets).join(' '))).toBe(
+    Object.keys(secrets)
+      .map((name) => `«vault:${name}»`)
+      .join(' '),
+  );
+});
