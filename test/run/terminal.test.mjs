@@ -40,7 +40,7 @@ test.for([
 
 test('Ctrl-C also ends the script that called tvault', async (context) => {
   const { home, terminal } = await open(context);
-  home.write('script', `tvault run sh -c 'echo started; exec sleep 20'; echo went on`);
+  home.write('script', `tvault run sh -c 'echo started; exec sleep 20'; echo went on $?`);
   terminal.enter('bash script');
   await terminal.shows('started');
   terminal.press('C-c');
