@@ -1,5 +1,4 @@
 // The child's parent inside its terminal session. It reports what tvault, outside the session, cannot see.
-import { setImmediate } from 'node:timers/promises';
 import { asTvaultError } from '../errors.js';
 import { setCloseOnExec } from '../system/descriptors.js';
 import { exitNow, hasStopped, ignoreSignal, processGroupOf, setProcessGroup, shieldMemory } from '../system/process.js';
@@ -9,7 +8,6 @@ import { unlessHungUp } from './keyboard.js';
 import type { FromHost, ToHost } from './session.js';
 import { RELAYED } from './signals.js';
 
-const keySignals = new Set<NodeJS.Signals>();
 let child: Child | undefined;
 
 const report = (message: FromHost): Promise<unknown> => new Promise((resolve) => process.send?.(message, resolve));
@@ -21,10 +19,7 @@ async function host(command: Command, channel: number): Promise<Ending> {
   process.on('SIGCHLD', () => void (child?.pid && hasStopped(child.pid) && report({ stopped: true })));
   child = startChild(command, [0, 1, 2]);
   if (child.pid) void report({ started: true });
-  const ending = await child.ended;
-  // The news of the child's death can overtake this process's own copy of the signal.
-  await setImmediate();
-  return 'signal' in ending ? { ...ending, byKey: keySignals.has(ending.signal) } : ending;
+  return child.ended;
 }
 
 async function finish(message: FromHost): Promise<never> {
@@ -35,16 +30,12 @@ async function finish(message: FromHost): Promise<never> {
 }
 
 function relay(signal: NodeJS.Signals, toGroup: boolean): void {
-  // It did not come from a key, so tvault need not pass it on to its own group.
-  process.removeAllListeners(signal);
-  if (signal !== 'SIGCONT') ignoreSignal(signal);
   if (toGroup && child?.pid) unlessHungUp(() => process.kill(-processGroupOf(child!.pid!), signal));
   else child?.kill(signal);
 }
 
 shieldMemory();
 for (const name of [...RELAYED, 'SIGTTIN', 'SIGTTOU'] as const) ignoreSignal(name);
-for (const name of ['SIGINT', 'SIGQUIT'] as const) process.on(name, () => keySignals.add(name));
 process.on('disconnect', () => child?.kill('SIGKILL'));
 process.on('message', (message: ToHost) => {
   if ('signal' in message) return relay(message.signal, message.toGroup);

@@ -6,6 +6,8 @@ const FOREGROUND_POLL_MS = 100;
 
 /** Borrows the user's terminal: sets its modes, passes its keys to a pseudo-terminal, and gives it back as it was. */
 export class Keyboard {
+  /** The signals whose usual keys have been pressed. */
+  readonly pressed = new Set<NodeJS.Signals>();
   private original?: Modes;
   private reader?: Reader;
   private retry?: NodeJS.Timeout;
@@ -25,7 +27,7 @@ export class Keyboard {
     }
     unlessHungUp(() => setModes(this.fd, modesFrom((this.original ??= modesOf(this.fd)))));
     if (passKeys) {
-      this.reader ??= new Reader(this.fd, 4096, (keys) => writeAll(this.master, [keys]).catch(() => undefined));
+      this.reader ??= new Reader(this.fd, 4096, (keys) => this.pass(keys));
       this.reader.resume();
     } else {
       void this.reader?.pause();
@@ -38,6 +40,12 @@ export class Keyboard {
     const { original } = this;
     if (original && !isInBackground(this.fd)) unlessHungUp(() => setModes(this.fd, original));
     this.original = undefined;
+  }
+
+  private async pass(keys: Buffer): Promise<void> {
+    if (keys.includes(0x03)) this.pressed.add('SIGINT');
+    if (keys.includes(0x1c)) this.pressed.add('SIGQUIT');
+    await writeAll(this.master, [keys]).catch(() => undefined);
   }
 }
 

@@ -53,7 +53,8 @@ export function startInSession(command: Command, standard: Standard, pty: Pty): 
       } else if ('error' in message) {
         reject(new TvaultError(message.error.code, message.error.message, message.error.hint));
       } else {
-        resolve(message.ending);
+        const { ending } = message;
+        resolve('signal' in ending ? { ...ending, byKey: keyboard.pressed.has(ending.signal) } : ending);
       }
     });
     void leader.then(() =>
