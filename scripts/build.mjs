@@ -1,5 +1,6 @@
 // Bundles src/ into dist/: chunks that load on demand, their code caches, and the licences of what is bundled.
 import { build, transform } from 'esbuild';
+import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
@@ -8,6 +9,10 @@ import { adjustLibraries } from './adjust-libraries.mjs';
 process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist', { mode: 0o755 });
+
+const sourceHash = createHash('sha256').update(readFileSync('package.json'));
+for (const name of readdirSync('src', { recursive: true }).sort())
+  if (name.endsWith('.ts')) sourceHash.update(readFileSync(join('src', name)));
 
 const shared = { absWorkingDir: process.cwd(), bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
 await build({ ...shared, entryPoints: ['src/loader.ts'], outfile: 'dist/loader.cjs' });
@@ -19,7 +24,7 @@ const { outputFiles, metafile } = await build({
   format: 'esm',
   splitting: true,
   external: ['argon2', '@koromix/*'],
-  define: { 'import.meta.url': '""' },
+  define: { 'import.meta.url': '""', BUILD_ID: JSON.stringify(sourceHash.digest('hex').slice(0, 16)) },
   plugins: [adjustLibraries],
   metafile: true,
   write: false,

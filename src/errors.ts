@@ -6,9 +6,12 @@ export const EXIT_STATUS = {
   exists: 1,
   cancelled: 1,
   binary_altered: 1,
+  audit_failed: 1,
+  unrepresentable: 1,
   usage: 2,
   invalid_input: 2,
   locked: 3,
+  passphrase_required: 3,
   not_found: 4,
   no_vault: 5,
   wrong_passphrase: 6,
@@ -30,6 +33,8 @@ export class TvaultError extends Error {
     message: string,
     /** What to try next: a command where there is one. */
     readonly hint: string,
+    /** The secrets that it is about, for the audit log. */
+    readonly names?: readonly string[],
   ) {
     super(message);
   }

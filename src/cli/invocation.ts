@@ -1,7 +1,8 @@
 import { join, resolve } from 'node:path';
 import { TvaultError } from '../errors.js';
 import { parseTime } from '../formats/time.js';
-import { DEFAULT_PROJECT } from '../vault/records.js';
+import { chosenProject, type CurrentProject } from '../operations/current-project.js';
+import type { Selectors } from '../operations/selection.js';
 import { note, print, printJson } from './output.js';
 import { GLOBAL_OPTIONS } from './table/shared.js';
 
@@ -9,6 +10,8 @@ export type OptionValue = string | string[] | boolean;
 
 /** One call of a command: what was typed, and how to answer. Options go by their long names. */
 export class Invocation {
+  private knownProject?: string;
+
   constructor(
     readonly args: readonly string[],
     private readonly options: ReadonlyMap<string, OptionValue>,
@@ -55,8 +58,32 @@ export class Invocation {
     return folder.startsWith('~/') ? join(homeFolder(), folder.slice(2)) : resolve(folder);
   }
 
+  get currentProject(): CurrentProject {
+    const project = this.setting('project');
+    return project === undefined
+      ? chosenProject(this.folder)
+      : { project, chosen_by: this.has('project') ? 'flag' : 'environment' };
+  }
+
   get project(): string {
-    return this.setting('project') ?? DEFAULT_PROJECT;
+    return (this.knownProject ??= this.currentProject.project);
+  }
+
+  /** For the commands that span all projects unless one is named. */
+  get projectFlag(): string | undefined {
+    return this.has('project') ? this.project : undefined;
+  }
+
+  get mayUseAgent(): boolean {
+    return !this.has('no-agent') && /^(?:0|false)?$/.test(process.env.TVAULT_NO_AGENT ?? '');
+  }
+
+  get selectors(): Selectors {
+    return { only: this.list('only'), prefix: this.list('prefix'), stripPrefix: this.has('strip-prefix') };
+  }
+
+  get expand(): boolean | undefined {
+    return this.has('expand') ? true : this.has('no-expand') ? false : undefined;
   }
 
   get json(): boolean {

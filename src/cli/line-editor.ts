@@ -15,6 +15,11 @@ export class LineEditor {
 
   constructor(private readonly multiline: boolean) {}
 
+  /** A slow link can stall in the middle of a key, and the rest must not spill into the shell. */
+  get awaitsEndOfKey(): boolean {
+    return this.multiline && this.text.lastIndexOf('-----BEGIN ') > this.text.lastIndexOf('-----END ');
+  }
+
   /** Returns the keys that it has not used. */
   type(keys: string): string {
     for (const { 0: key, index } of keys.matchAll(KEYS)) {
@@ -45,9 +50,7 @@ export class LineEditor {
   }
 
   private endLine(): void {
-    // A slow link can stall in the middle of a key, and the rest must not spill into the shell.
-    const inArmour = this.multiline && this.text.lastIndexOf('-----BEGIN ') > this.text.lastIndexOf('-----END ');
-    if (inArmour) this.text += '\n';
+    if (this.awaitsEndOfKey) this.text += '\n';
     else this.state = this.multiline ? 'line-ended' : 'done';
   }
 }

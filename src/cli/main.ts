@@ -28,7 +28,7 @@ async function main(argv: readonly string[]): Promise<void> {
     const own = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
     await printError(error, invocation?.json ?? own.includes('--json'));
     const status = EXIT_STATUS[error.code];
-    process.exitCode = spec?.wraps && status < WRAPPER_FAILURE ? WRAPPER_FAILURE : status;
+    process.exitCode = (spec ? spec.wraps : own.includes('run')) && status < WRAPPER_FAILURE ? WRAPPER_FAILURE : status;
   }
 }
 

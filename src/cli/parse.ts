@@ -8,6 +8,8 @@ import { type CommandSpec, flagsOf, type OptionSpec, placeholderOf, usageOf } fr
 
 const VERSION_OPTION: OptionSpec = { name: 'version', short: 'V', description: 'Show the version' };
 
+const DASHED_VALUE = ' A value that starts with a dash goes after `--`.';
+
 export interface Located {
   /** Absent for `--version`. */
   readonly spec?: CommandSpec;
@@ -46,6 +48,14 @@ export function locate(argv: readonly string[]): Located {
 
 export function parse(spec: CommandSpec, { rest, globals }: Located): Invocation {
   const specs = [...(spec.options ?? []), ...GLOBAL_OPTIONS];
+  // `-hQx81…` is a token that starts with a dash, not -h with more options after it.
+  const beforeDashes = rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest;
+  if (
+    spec.name === 'set' &&
+    beforeDashes.some((word, at) => /^-[^-]./.test(word) && !/^(?:-d|--description)$/.test(rest[at - 1] ?? ''))
+  ) {
+    throw new TvaultError('usage', `Unknown option.${DASHED_VALUE}`, 'tvault help set');
+  }
   const { args, options } = parseWith(specs, rest, spec);
   return new Invocation(args, new Map([...globals, ...options]));
 }
@@ -96,7 +106,9 @@ function parseWith(
     if (!(error instanceof CommanderError)) throw error;
     throw new TvaultError('usage', explain(error, specs, spec), `tvault help${spec ? ` ${spec.name}` : ''}`);
   }
-  for (const { name, conflicts } of specs) {
+  for (const { name, conflicts, required } of specs) {
+    if (required && !options.has(name))
+      throw new TvaultError('usage', `--${name} is missing.`, `tvault help ${spec?.name}`);
     const other = options.has(name) && conflicts?.find((conflict) => options.has(conflict));
     if (other) throw new TvaultError('usage', `--${name} and --${other} exclude each other.`, 'Leave one of them out.');
   }
@@ -113,8 +125,7 @@ function explain({ code, message }: CommanderError, specs: readonly OptionSpec[]
         flag,
         specs.map(({ name }) => `--${name}`),
       );
-      if (spec?.name === 'set')
-        return `Unknown option.${suggestion || ' A value that starts with a dash goes after `--`.'}`;
+      if (spec?.name === 'set') return `Unknown option.${suggestion || DASHED_VALUE}`;
       return `Unknown option${/ '(--[a-z-]{1,24}|-[a-zA-Z])['=]/.exec(message)?.[1]?.replace(/^/, ' ') ?? ''}.${suggestion}`;
     }
     case 'commander.optionMissingArgument':

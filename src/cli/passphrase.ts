@@ -12,24 +12,38 @@ let fromFile: string | undefined;
 /** The passphrase, if it is at hand without asking. */
 export function suppliedPassphrase(invocation: Invocation): string | undefined {
   const path = invocation.setting('passphrase-file');
-  if (path === undefined) return process.env.TVAULT_PASSPHRASE || undefined;
-  return (fromFile ??= readText(path, 'The passphrase file', MAX_FILE_BYTES).replace(/(?<![\r\n])[\r\n]+$/, ''));
+  if (path === undefined) return passphraseIn('TVAULT_PASSPHRASE');
+  return (fromFile ??= withoutLineEnds(readText(path, 'The passphrase file', MAX_FILE_BYTES)));
 }
+
+export const passphraseIn = (variable: string): string | undefined =>
+  withoutLineEnds(process.env[variable] ?? '') || undefined;
+
+/** An editor or a CI form adds them, and nobody could type them at a prompt. */
+const withoutLineEnds = (text: string): string => text.replace(/(?<![\r\n])[\r\n]+$/, '');
 
 /** A child could print these, from its parent's environment or from the file. */
 export function passphrasesToHide(invocation: Invocation): Secret[] {
-  const values = [suppliedPassphrase(invocation), process.env.TVAULT_PASSPHRASE, process.env.TVAULT_NEW_PASSPHRASE];
+  const values = [
+    suppliedPassphrase(invocation),
+    passphraseIn('TVAULT_PASSPHRASE'),
+    passphraseIn('TVAULT_NEW_PASSPHRASE'),
+  ];
   return values.flatMap((value) => (value ? { name: 'passphrase', value } : []));
 }
 
-export async function askPassphrase(question: string): Promise<string> {
-  const { askHidden, canPrompt } = await import('./prompt.js');
-  if (canPrompt()) return askHidden(question);
-  throw new TvaultError(
-    'locked',
-    'The vault is locked, and there is no terminal to ask for the passphrase.',
-    'Set TVAULT_PASSPHRASE_FILE or TVAULT_PASSPHRASE, or run this in a terminal.',
-  );
+/** `refusal` says why the agent will not do, and is the error if there is no terminal. */
+export async function askPassphrase(question: string, refusal?: TvaultError): Promise<string> {
+  const { askHidden, canPrompt, tell } = await import('./prompt.js');
+  if (!canPrompt()) {
+    const hint = 'Ask your human to run `tvault unlock` in their own terminal. In CI, set TVAULT_PASSPHRASE_FILE.';
+    throw (
+      refusal ??
+      new TvaultError('locked', 'The vault is locked, and there is no terminal to ask for the passphrase.', hint)
+    );
+  }
+  if (refusal) tell(`${refusal.message}\n`);
+  return askHidden(question);
 }
 
 /** `variable` is where a script would put it. */

@@ -9,7 +9,10 @@ const PASTE_GAP_MS = 60;
 const MARK_PASTES = '\x1b[?2004h';
 const UNMARK_PASTES = '\x1b[?2004l';
 
+const FATAL_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'];
+
 let device: number | undefined;
+let rawInput: ReadStream | undefined;
 /** What was typed ahead of the next prompt. */
 let typedAhead = '';
 
@@ -35,34 +38,70 @@ export async function askYesNo(question: string): Promise<boolean> {
   return /^y(?:es)?$/i.test((await ask(`${question} [y/N] `, { multiline: false, echo: true })).trim());
 }
 
-async function ask(question: string, { multiline, echo }: { multiline: boolean; echo: boolean }): Promise<string> {
-  const input = new ReadStream(openSync('/dev/tty', 'r')).setRawMode(true).setEncoding('utf8');
-  const editor = new LineEditor(multiline);
-  tell(`${multiline ? MARK_PASTES : ''}${question}`);
+/** Keeps the terminal from echoing, also between the prompts that `work` shows, and restores it however that ends. */
+export async function withoutEcho<Result>(work: (input: ReadStream) => Promise<Result>): Promise<Result> {
+  if (rawInput) return work(rawInput);
+  const input = (rawInput = new ReadStream(openSync('/dev/tty', 'r')).setRawMode(true).setEncoding('utf8'));
+  function restore(signal?: NodeJS.Signals): void {
+    rawInput = undefined;
+    for (const name of FATAL_SIGNALS) process.off(name, restore);
+    input
+      .on('error', () => undefined)
+      .setRawMode(false)
+      .destroy();
+    if (signal) process.kill(process.pid, signal);
+  }
+  for (const name of FATAL_SIGNALS) process.on(name, restore);
+  return work(input).finally(restore);
+}
+
+async function ask(question: string, style: { multiline: boolean; echo: boolean }): Promise<string> {
+  const editor = new LineEditor(style.multiline);
+  const outcome = await withoutEcho(async (input) => {
+    tell(`${style.multiline ? MARK_PASTES : ''}${question}`);
+    const state = await edit(input, editor, (status) => tell(`\r${question}${status}\x1b[K`), style.echo);
+    tell(`${style.multiline ? UNMARK_PASTES : ''}\n`);
+    return state;
+  });
+  if (outcome === 'done') return editor.text;
+  // Raw mode kept Ctrl-C from the script that may be waiting on this.
+  if (outcome === 'interrupted') {
+    rawInput?.setRawMode(false);
+    process.removeAllListeners('SIGINT').kill(0, 'SIGINT');
+  }
+  throw new TvaultError('cancelled', 'Cancelled. Nothing was changed.', 'Run the command again.');
+}
+
+function edit(
+  input: ReadStream,
+  editor: LineEditor,
+  showStatus: (status: string) => void,
+  echo: boolean,
+): Promise<LineEditor['state']> {
   let shown = '';
   let pause: NodeJS.Timeout | undefined;
-
-  const outcome = await new Promise<LineEditor['state']>((resolve) => {
+  return new Promise((resolve) => {
+    function finish(state: LineEditor['state']): void {
+      input.off('data', onKeys).pause();
+      resolve(state);
+    }
     function onKeys(keys: string): void {
       clearTimeout(pause);
       typedAhead = editor.type(typedAhead + keys);
       const lines = editor.text.trimEnd().split('\n').length;
-      const status = echo ? editor.text : lines > 1 ? `(${lines} lines)` : '';
-      if (status !== shown) tell(`\r${question}${(shown = status)}\x1b[K`);
-      if (editor.state === 'line-ended') pause = setTimeout(resolve, PASTE_GAP_MS, 'done');
-      else if (editor.state !== 'typing') resolve(editor.state);
+      const status = echo
+        ? editor.text
+        : editor.awaitsEndOfKey
+          ? '(up to -----END, or Ctrl-D)'
+          : lines > 1
+            ? `(${lines} lines)`
+            : '';
+      if (status !== shown) showStatus((shown = status));
+      if (editor.state === 'line-ended') pause = setTimeout(finish, PASTE_GAP_MS, 'done');
+      else if (editor.state !== 'typing') finish(editor.state);
     }
-    input
-      .on('data', onKeys)
-      .on('end', () => resolve('abandoned'))
-      .on('error', () => resolve('abandoned'));
+    for (const event of ['end', 'error']) input.once(event, () => finish('abandoned'));
+    input.on('data', onKeys).resume();
     onKeys('');
   });
-
-  input.setRawMode(false).destroy();
-  tell(`${multiline ? UNMARK_PASTES : ''}\n`);
-  if (outcome === 'done') return editor.text;
-  // Raw mode kept Ctrl-C from the script that may be waiting on this.
-  if (outcome === 'interrupted') process.kill(0, 'SIGINT');
-  throw new TvaultError('cancelled', 'Cancelled. Nothing was changed.', 'Run the command again.');
 }

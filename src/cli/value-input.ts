@@ -8,37 +8,26 @@ import { isTerminal } from './output.js';
 /** UTF-16 takes twice the room, and has a byte order mark and a line end besides. */
 const MAX_INPUT_BYTES = 2 * MAX_VALUE_BYTES + 6;
 
-/** Reads and checks a given value now, and returns a function, so that a prompt can come after the passphrase's. */
-export async function valueSource(invocation: Invocation, name: string): Promise<() => Promise<string>> {
+/** The value from the argument, a file or a pipe. Undefined if it has to be asked for. */
+export function givenValue(invocation: Invocation, name: string): string | undefined {
   const typed = invocation.args[1];
   const path = invocation.has('stdin') ? STDIN : invocation.text('from-file');
-  const exact = invocation.has('exact');
-
-  function finish(text: string): string {
-    const value = exact ? text : text.replace(/^([^\r\n]*)(?:\r\n|\r|\n)$/, '$1');
-    // Empty input usually means that the command before the pipe failed.
-    if (value === '' && typed === undefined && !exact) {
-      throw new TvaultError(
-        'invalid_input',
-        `The value for ${name} is empty.`,
-        `If that is meant: tvault set ${name} ''`,
-      );
-    }
-    checkValue(name, value);
-    return value;
-  }
-
   if (typed !== undefined && path !== undefined) {
     throw new TvaultError('usage', 'The value was given both as an argument and as input.', 'Leave one of them out.');
   }
-  if (typed !== undefined) requireTextArguments();
-  if (typed !== undefined || (path !== undefined && !(path === STDIN && isTerminal(0)))) {
-    const what = path === STDIN ? 'Standard input' : 'The --from-file file';
-    const value = finish(typed ?? readText(path!, what, MAX_INPUT_BYTES, { keepBom: exact }));
-    return () => Promise.resolve(value);
+  if (typed !== undefined) {
+    requireTextArguments();
+    return typed && finish(invocation, name, typed);
   }
+  // Reading a terminal as a file would echo the value.
+  if (path === undefined || (path === STDIN && isTerminal(0))) return undefined;
+  const what = path === STDIN ? 'Standard input' : 'The --from-file file';
+  return finish(invocation, name, readText(path, what, MAX_INPUT_BYTES, { keepBom: invocation.has('exact') }));
+}
 
-  const { askValue, canPrompt } = await import('./prompt.js');
+/** `first` runs before the question, so that nobody types a value only to find the vault locked. */
+export async function askForValue(invocation: Invocation, name: string, first: () => Promise<void>): Promise<string> {
+  const { askValue, canPrompt, withoutEcho } = await import('./prompt.js');
   if (!isTerminal(0) || !canPrompt()) {
     throw new TvaultError(
       'usage',
@@ -46,5 +35,21 @@ export async function valueSource(invocation: Invocation, name: string): Promise
       `tvault set ${name} --stdin`,
     );
   }
-  return async () => finish(await askValue(`Value for ${name} (hidden): `));
+  const typed = await withoutEcho(() => first().then(() => askValue(`Value for ${name} (hidden): `)));
+  return finish(invocation, name, typed);
+}
+
+function finish(invocation: Invocation, name: string, text: string): string {
+  const exact = invocation.has('exact');
+  const value = exact ? text : text.replace(/^([^\r\n]*)(?:\r\n|\r|\n)$/, '$1');
+  // Empty input usually means that the command before the pipe failed.
+  if (value === '' && !exact) {
+    throw new TvaultError(
+      'invalid_input',
+      `The value for ${name} is empty.`,
+      `If that is meant: tvault set ${name} ''`,
+    );
+  }
+  checkValue(name, value);
+  return value;
 }

@@ -11,11 +11,20 @@ export const STDIN = '-';
  */
 export function readText(path: string, what: string, limit: number, { keepBom = false } = {}): string {
   const bytes = readBytes(path, what, limit);
+  const encoding = getBOMEncoding(bytes) ?? 'utf-8';
   try {
-    return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true, ignoreBOM: keepBom }).decode(bytes);
+    return new TextDecoder(encoding, { fatal: true, ignoreBOM: keepBom }).decode(bytes);
   } catch {
-    throw new TvaultError('invalid_input', `${what} is not UTF-8 text.`, 'Save it as UTF-8, or encode it with base64.');
+    const lossy = new TextDecoder(encoding).decode(bytes);
+    const message = `${what} is not UTF-8 text, at line ${lineAt(lossy, lossy.indexOf('\ufffd'))}.`;
+    throw new TvaultError('invalid_input', message, 'Save it as UTF-8, or encode it with base64.');
   }
+}
+
+export function lineAt(text: string, index: number): number {
+  let line = 1;
+  for (let at = text.indexOf('\n'); at !== -1 && at < index; at = text.indexOf('\n', at + 1)) line++;
+  return line;
 }
 
 /** Stops at the limit, so that /dev/zero is refused and not read. */

@@ -6,8 +6,14 @@ const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: D
 
 /** Reads `90s`, `12h` or `1h30m` as milliseconds. */
 function durationOf(text: string): number | undefined {
-  if (!/^(?:\d{1,6}(?:\.\d+)?[smhdw])+$/.test(text)) return undefined;
+  if (!/^(?:\d{1,9}(?:\.\d+)?[smhdw])+$/.test(text)) return undefined;
   return [...text.matchAll(/([\d.]+)(\w)/g)].reduce((sum, [, count, unit]) => sum + Number(count) * UNIT_MS[unit!]!, 0);
+}
+
+export function parseDuration(text: string, flag: string): number {
+  const duration = durationOf(text);
+  if (duration) return duration;
+  throw new TvaultError('usage', `${flag} is not a duration.`, 'Write it as 30m, 12h or 1h30m.');
 }
 
 /** Reads a duration back from now, an RFC 3339 time, or a local day, which stands for its start or its end. */

@@ -1,18 +1,20 @@
 // What can be read without the passphrase. It never includes a value, and is not authenticated.
 import { matchesGlob } from '../names.js';
 import { Contents } from '../vault/contents.js';
-import { readVault } from '../vault/folder.js';
+import { readVault } from '../vault/read.js';
 import type { Exposure, SecretRecord } from '../vault/records.js';
-import { secretsOf } from './lookup.js';
+import { byName, type Found, requireProject, requireSecret, secretsOf } from './lookup.js';
 
 export interface SecretSummary {
   readonly name: string;
+  /** The project that holds it. */
   readonly project: string;
   readonly description: string;
   readonly exposure: Exposure;
   readonly version: number;
   readonly created_at: string;
   readonly updated_at: string;
+  readonly deleted_at?: string;
 }
 
 export interface Query {
@@ -31,18 +33,46 @@ export function readLocked(folder: string): Contents {
   return new Contents(path, sections);
 }
 
-export function summarize(project: string, record: SecretRecord): SecretSummary {
-  const { name, description = '', exposure, version, created_at, updated_at } = record;
-  return { name, project, description, exposure, version, created_at, updated_at };
+export function summarize({ project, record }: Found): SecretSummary {
+  const { name, description = '', exposure, version, created_at, updated_at, deleted_at } = record;
+  return { name, project, description, exposure, version, created_at, updated_at, deleted_at };
 }
 
+/** What applies in a project or, with none, what every project holds. */
+export function secretsIn(contents: Contents, project?: string): Found[] {
+  if (project !== undefined) return [...secretsOf(contents, project).values()];
+  return contents.projectNames().flatMap((holder) => heldBy(holder, contents.secrets(holder)));
+}
+
+export function deletedIn(contents: Contents, project: string): Found[] {
+  requireProject(contents, project);
+  return heldBy(project, contents.deleted(project));
+}
+
+const heldBy = (project: string, records: ReadonlyMap<string, SecretRecord>): Found[] =>
+  [...records.values()].map((record) => ({ project, record }));
+
 /** Sorted by name. */
-export function findSecrets(contents: Contents, project: string, query: Query): SecretSummary[] {
-  return [...secretsOf(contents, project).values()]
-    .filter((record) => matches(record, query))
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .slice(0, query.limit)
-    .map((record) => summarize(project, record));
+export const summariesOf = (secrets: readonly Found[], query: Query): SecretSummary[] =>
+  secrets
+    .filter(({ record }) => matches(record, query))
+    .map(summarize)
+    .sort(byName)
+    .slice(0, query.limit);
+
+/** Oldest first. */
+export const versionsOf = (contents: Contents, { project, record }: Found): SecretRecord[] => [
+  ...contents.history(project, record.name),
+  record,
+];
+
+/** Newest first. It includes a deleted secret, until that is purged. */
+export function historyOf(contents: Contents, project: string, name: string): SecretSummary[] {
+  const found =
+    deletedIn(contents, project).find(({ record }) => record.name === name) ?? requireSecret(contents, project, name);
+  return versionsOf(contents, found)
+    .map((record) => summarize({ project: found.project, record }))
+    .reverse();
 }
 
 function matches(record: SecretRecord, { text, nameLike, prefix = '', since, until, minVersion = 0 }: Query): boolean {

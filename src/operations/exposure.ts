@@ -1,10 +1,13 @@
 import { TvaultError } from '../errors.js';
-import { isSecretLikeName } from '../redact/parts.js';
 import { MIN_HIDDEN_LENGTH } from '../redact/forms.js';
 import { type Exposure, EXPOSURES, type SecretRecord } from '../vault/records.js';
+import type { Context } from './context.js';
 
 export type Protection = Pick<SecretRecord, 'exposure' | 'guessed'>;
 
+// PING and MAPPING hold no PIN, so the short words count only at the end of a word.
+const SECRET_LIKE_NAME =
+  /PASS|PWD|KEY|TOKEN|SECRET|CREDENTIAL|PRIVATE|AUTH|SIGNATURE|SALT|SEED|COOKIE|DSN|(?:PINS?|PW|OTP|CV[CV]|PSK|CODE)(?![A-Z])|(?<![A-Z])PIN(?!G)/i;
 const BOOLEAN_OR_SMALL_NUMBER = /^(?:true|false|yes|no|on|off|\d{1,5})$/i;
 const CONFIGURATION_WORD =
   /^(?:development|production|staging|test|testing|local|localhost|preview|prod|debug|info|warn|warning|error|fatal|trace|verbose|silent|enabled?|disabled?|none|null|auto|default|json|text|utf-?8|https?|127\.0\.0\.1|0\.0\.0\.0)$/i;
@@ -13,7 +16,8 @@ const LOCAL_URL =
   /^[a-z][a-z0-9+.-]*:\/\/(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d{1,5})?(?:\/[\w.-]{0,24})*$/;
 const IDENTIFYING_NAME =
   /(?:USER|USERNAME|HOST|HOSTNAME|DOMAIN|REGION|ZONE|NAME|DATABASE|DB|SCHEMA|BUCKET|ENV|ENVIRONMENT|DRIVER|DIALECT)$/i;
-const WORD_OR_HOST = /^(?=.{1,24}$)(?:[a-z][a-z0-9_.-]*|\d+(?:\.\d+){3})$/;
+// Digits only at the ends of words: `x7k2m9q4` is a token.
+const WORD_OR_HOST = /^(?=.{1,24}$)(?:[a-z]+\d{0,3}(?:[._-](?:[a-z]+\d{0,3}|\d{1,4}))*|\d+(?:\.\d+){3})$/;
 
 export const isStricter = (a: Exposure, b: Exposure): boolean => EXPOSURES.indexOf(a) > EXPOSURES.indexOf(b);
 
@@ -40,7 +44,7 @@ export function protectionFor(name: string, value: string, asked?: Exposure, pre
 /** Whether hiding the value would wreck ordinary output and protect nothing. */
 function looksPlain(name: string, value: string): boolean {
   if (isTooShortToHide(value)) return true;
-  if (isSecretLikeName(name)) return false;
+  if (SECRET_LIKE_NAME.test(name)) return false;
   if ([BOOLEAN_OR_SMALL_NUMBER, CONFIGURATION_WORD, LOCAL_URL].some((pattern) => pattern.test(value))) return true;
   return IDENTIFYING_NAME.test(name) && WORD_OR_HOST.test(value);
 }
@@ -52,5 +56,28 @@ export function requireRevealable(records: readonly Pick<SecretRecord, 'name' | 
     'denied',
     `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} use-only, and cannot be revealed.`,
     `tvault run --only ${names.join(',')} -- COMMAND`,
+    names,
+  );
+}
+
+/** The protection of a value that comes from, or goes over, these records: it is looser than none of them. */
+export function strictestOf(name: string, value: string | undefined, records: readonly Protection[]): Protection {
+  const { exposure } = records.reduce((a, b) => (isStricter(b.exposure, a.exposure) ? b : a));
+  if (exposure === 'plain' && records.some(({ guessed }) => guessed)) return { exposure, guessed: true };
+  return value === undefined ? { exposure } : protectionFor(name, value, exposure);
+}
+
+/** An unlocked agent serves whatever runs as the user, so it must not be enough to undo use-only. */
+export function requireRightToLoosen(
+  { hasPassphrase }: Context,
+  current: SecretRecord | undefined,
+  next: Exposure,
+): void {
+  if (hasPassphrase || !current || isRevealable(current.exposure) || !isStricter(current.exposure, next)) return;
+  throw new TvaultError(
+    'passphrase_required',
+    `${current.name} is ${current.exposure}, and loosening that takes the passphrase itself, not the unlock agent.`,
+    'Run this command yourself in a terminal. An AI agent should ask its human to.',
+    [current.name],
   );
 }

@@ -1,82 +1,167 @@
+import type { Entry } from '../audit/log.js';
+import { asTvaultError, TvaultError } from '../errors.js';
+import type { Secret } from '../redact/forms.js';
+import { withoutValues } from '../redact/marker.js';
 import { asOnlyWriter } from '../vault/commit.js';
-import { Contents } from '../vault/contents.js';
-import { readVault } from '../vault/folder.js';
-import { serializeVault, type VaultFile } from '../vault/format.js';
+import { readVault } from '../vault/read.js';
+import type { VaultFile } from '../vault/format.js';
 import { Keys } from '../vault/keys.js';
-import type { Context } from './context.js';
-import { type Action, type Input, OPERATIONS, type Result } from './registry.js';
+import { OpenVault, Replaced } from '../vault/open-vault.js';
+import { NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
+import type { Caller, Context } from './context.js';
+import { purgeExpired } from './history.js';
+import { record, tryToRecord } from './record.js';
+import { type Action, OPERATIONS, type Request, type Result } from './registry.js';
+import { valuesToHide } from './use.js';
 
-export const encode = (keys: Keys, contents: Contents): Buffer =>
-  serializeVault(keys.header, contents.serialize(), (bytes) => keys.mac(bytes));
+interface Passage<R> {
+  readonly action: string;
+  readonly project?: string;
+  /** What the caller named, for the audit entry. */
+  readonly asked?: { readonly name?: string; readonly program?: string };
+  readonly writes: boolean;
+  readonly act: (context: Context) => R;
+  /** The keys to commit under, if they change. */
+  readonly next?: Keys;
+}
 
-class Rekeyed extends Error {}
-
-/** An unlocked vault. Every operation passes through here, and sees the file as it is then, authenticated. */
+/** An unlocked vault. Every operation passes through here: it sees the file as it is then, authenticated, and is audited. */
 export class Gate {
   private constructor(
     private readonly folder: string,
-    private keys: Keys,
-    private readonly passphrase: string,
+    private vault: OpenVault,
+    /** Absent in the unlock agent. */
+    private readonly passphrase?: string,
   ) {}
 
-  static async unlock(folder: string, passphrase: string, file: VaultFile = readVault(folder)): Promise<Gate> {
-    return new Gate(folder, await Keys.unlock(passphrase, file), passphrase);
+  static async unlock(
+    folder: string,
+    passphrase: string,
+    caller: Caller,
+    file: VaultFile = readVault(folder),
+  ): Promise<Gate> {
+    try {
+      return new Gate(folder, new OpenVault(folder, await Keys.unlock(passphrase, file)), passphrase);
+    } catch (error) {
+      tryToRecord(folder, {
+        action: 'unlock',
+        names: [],
+        ...caller,
+        via: 'passphrase',
+        outcome: asTvaultError(error).code,
+      });
+      throw error;
+    }
   }
 
-  perform<A extends Action>(action: A, project: string, input: Input<A>): Promise<Result<A>> {
-    const { act, writes } = OPERATIONS[action];
-    return this.pass(writes, project, (context) =>
-      (act as (context: Context, input: unknown) => Result<A>)(context, input),
+  /** A gate without the passphrase, for the agent. It cannot loosen a secret, and stays shut once the vault is replaced. */
+  async delegate(caller: Caller): Promise<Gate> {
+    await this.pass({ action: 'unlock', writes: false, act: () => undefined }, caller);
+    return new Gate(this.folder, this.vault);
+  }
+
+  /** Whether the file is still the vault that was unlocked, or a later state of it. */
+  get isCurrent(): boolean {
+    return this.vault.isCurrent;
+  }
+
+  perform<A extends Action>({ action, project, input }: Request<A>, caller: Caller): Promise<Result<A>> {
+    const { act, writes } = OPERATIONS[action] as {
+      act: (context: Context, input: unknown) => Result<A>;
+      writes: boolean;
+    };
+    return this.pass(
+      { action, project, asked: input as object, writes, act: (context) => act(context, input) },
+      caller,
     );
   }
 
   /** Opens every version of every secret, to prove that it can be. */
-  verifyAll(): Promise<void> {
-    return this.pass(false, '', ({ contents, keys }) => verifyValues(contents, keys));
+  verifyAll(caller: Caller): Promise<void> {
+    return this.pass(
+      { action: 'verify', writes: false, act: ({ contents, keys }) => keys.verifyValues(contents) },
+      caller,
+    );
   }
 
   /** Puts the vault under `next` in one commit, with every value sealed afresh. */
-  async rotate(next: Keys): Promise<void> {
-    const reseal = ({ contents, keys }: Context): void =>
-      contents.mapRecords((project, record) => ({
-        ...record,
-        value: next.sealValue(project, record.name, record.version, keys.openValue(project, record)),
+  rotate(next: Keys, caller: Caller): Promise<void> {
+    const act = ({ contents, keys }: Context): void =>
+      contents.mapRecords((project, each) => ({
+        ...each,
+        value: next.sealValue(project, each.name, each.version, keys.openValue(project, each)),
       }));
-    await this.pass(true, '', reseal, next);
+    return this.pass({ action: 'rotate', writes: true, act, next }, caller);
   }
 
-  private async pass<R>(writes: boolean, project: string, act: (context: Context) => R, next?: Keys): Promise<R> {
+  private async pass<R>(passage: Passage<R>, caller: Caller): Promise<R> {
+    const { action, project = '', asked = {}, writes, act, next } = passage;
+    const touched = new Set<string>();
+    let context: Context | undefined;
+    const open = (): Context =>
+      (context = {
+        contents: this.vault.read(),
+        keys: this.vault.keys,
+        project,
+        now: new Date().toISOString(),
+        hasPassphrase: this.passphrase !== undefined,
+        touch: (holder, name) => void touched.add(holder === project ? name : `${holder}/${name}`),
+      });
+    const entry = (outcome: string, names: Iterable<string>, clean: (text: string) => string): Omit<Entry, 'time'> => ({
+      action,
+      project: PROJECT_PATTERN.test(project) ? project : undefined,
+      names: [...names],
+      ...caller,
+      via: this.passphrase === undefined ? 'agent' : 'passphrase',
+      program: asked.program && programName(clean(asked.program)),
+      outcome,
+    });
+
     try {
-      if (!writes) return act(this.open(project));
+      if (!writes) {
+        const result = act(open());
+        record(
+          this.folder,
+          entry('ok', touched, (text) => withoutValues(text, knownValues(context))),
+        );
+        return result;
+      }
       return await asOnlyWriter(this.folder, (commit) => {
-        const context = this.open(project);
-        const result = act(context);
-        if (context.contents.changed || next) commit(encode(next ?? this.keys, context.contents));
+        const changing = open();
+        purgeExpired(changing);
+        const result = act(changing);
+        record(this.folder, entry('ok', touched, String), { durably: true });
+        if (changing.contents.changed || next) this.vault.write(changing.contents, commit, next);
         return result;
       });
-    } catch (error) {
-      if (!(error instanceof Rekeyed)) throw error;
-      this.keys = await Keys.unlock(this.passphrase, readVault(this.folder));
-      return this.pass(writes, project, act, next);
+    } catch (failure) {
+      if (failure instanceof Replaced) return this.passAgain(passage, caller);
+      const { code, message, hint, names } = asTvaultError(failure);
+      const values = knownValues(context);
+      const clean = (text: string): string => withoutValues(text, values);
+      const named = names ?? (asked.name !== undefined && NAME_PATTERN.test(asked.name) ? [asked.name] : touched);
+      tryToRecord(this.folder, entry(code, [...named].map(clean), clean));
+      throw code === 'not_found' ? new TvaultError(code, clean(message), hint) : new TvaultError(code, message, hint);
     }
   }
 
-  private open(project: string): Context {
-    const file = readVault(this.folder);
-    if (!this.keys.fit(file)) throw new Rekeyed();
-    this.keys.verify(file);
-    return {
-      contents: new Contents(file.path, file.sections),
-      keys: this.keys,
-      project,
-      now: new Date().toISOString(),
-    };
+  /** The vault was re-keyed or replaced after this gate was unlocked. */
+  private async passAgain<R>(passage: Passage<R>, caller: Caller): Promise<R> {
+    if (this.passphrase === undefined)
+      throw new TvaultError('locked', 'The vault was re-keyed or replaced.', 'tvault unlock');
+    this.vault = (await Gate.unlock(this.folder, this.passphrase, caller)).vault;
+    return this.pass(passage, caller);
   }
 }
 
-export function verifyValues(contents: Contents, keys: Keys): void {
-  contents.mapRecords((project, record) => {
-    keys.openValue(project, record);
-    return record;
-  });
+function knownValues(context?: Context): Secret[] {
+  try {
+    return context ? valuesToHide(context) : [];
+  } catch {
+    // The project does not exist.
+    return [];
+  }
 }
+
+/** Anything but a plain file name could be shell text or an assignment, with a secret in it. */
+const programName = (program: string): string => /(?:^|\/)([\w.+@-]{1,64})$/.exec(program)?.[1] ?? '?';

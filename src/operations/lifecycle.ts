@@ -1,46 +1,61 @@
 // Operations on the vault file as a whole.
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { reasonOf, TvaultError } from '../errors.js';
+import { basename, dirname, join, resolve } from 'node:path';
+import { asTvaultError, reasonOf, TvaultError } from '../errors.js';
 import { writeDurably } from '../system/files.js';
 import { asOnlyWriter } from '../vault/commit.js';
 import { Contents } from '../vault/contents.js';
-import { createFolder, hasVault, readVault, readVaultFile, vaultPath } from '../vault/folder.js';
+import { createFolder, hasVault, vaultPath } from '../vault/folder.js';
 import type { KdfCost, VaultFile } from '../vault/format.js';
 import { Keys } from '../vault/keys.js';
+import { encode } from '../vault/open-vault.js';
+import { readVault, readVaultFile } from '../vault/read.js';
 import { DEFAULT_PROJECT } from '../vault/records.js';
-import { encode, type Gate, verifyValues } from './gate.js';
+import type { Caller } from './context.js';
+import type { Gate } from './gate.js';
+import { record, tryToRecord } from './record.js';
+
+/** With TinyVault's vault.db. */
+const OWN_FILES = /^(?:vault\.(?:tvault|tvault\.tmp|lock|db)$|agent\.|audit\.|last-used\.|current-project\.)/;
 
 export function requireNoVault(folder: string): void {
   if (hasVault(folder)) throw new TvaultError('exists', `There is already a vault in ${folder}.`, 'tvault status');
 }
 
-export async function createVault(folder: string, passphrase: string, cost?: KdfCost): Promise<void> {
+export async function createVault(folder: string, passphrase: string, caller: Caller, cost?: KdfCost): Promise<void> {
   const keys = await Keys.create(checkNewPassphrase(passphrase), cost);
   const contents = new Contents(vaultPath(folder));
   contents.putProject(DEFAULT_PROJECT, { created_at: new Date().toISOString() });
   createFolder(folder);
   await asOnlyWriter(folder, (commit) => {
     requireNoVault(folder);
+    record(folder, { action: 'init', names: [], ...caller, outcome: 'ok' });
     commit(encode(keys, contents));
   });
 }
 
-export async function rotateKeys(gate: Gate, passphrase: string): Promise<void> {
-  await gate.rotate(await Keys.create(checkNewPassphrase(passphrase)));
+export async function rotateKeys(gate: Gate, passphrase: string, caller: Caller): Promise<void> {
+  await gate.rotate(await Keys.create(checkNewPassphrase(passphrase)), caller);
 }
 
-/** Copies the vault, still encrypted, to a file or into a folder. Returns the file's path. */
-export function backUp(folder: string, target: string, overwrite: boolean): string {
+/** Copies the vault, still encrypted, to a file or into a folder. It does so even if that cannot be audited. */
+export function backUp(
+  folder: string,
+  target: string,
+  overwrite: boolean,
+  caller: Caller,
+): { path: string; auditFailure?: TvaultError } {
   const { bytes } = readVault(folder);
-  const isFolder = statSync(target, { throwIfNoEntry: false })?.isDirectory();
-  const path = isFolder ? join(target, `vault-${timestamp()}.tvault`) : target;
-  if (existsSync(path)) {
-    if (dirname(realpathSync(path)) === realpathSync(folder) || !statSync(path).isFile()) {
-      throw new TvaultError('exists', `A backup cannot replace ${path}.`, 'Give another path.');
-    }
-    if (!overwrite) throw new TvaultError('exists', `${path} already exists.`, 'Give another path, or add --force.');
+  const isFolder = target.endsWith('/') || statSync(target, { throwIfNoEntry: false })?.isDirectory();
+  const path = resolve(target, isFolder ? `vault-${timestamp()}.tvault` : '');
+  const isBesideVault = existsSync(dirname(path)) && realpathSync(dirname(path)) === realpathSync(folder);
+  const existing = statSync(path, { throwIfNoEntry: false });
+  const isVault = existing && realpathSync(path) === realpathSync(vaultPath(folder));
+  if ((isBesideVault && OWN_FILES.test(basename(path))) || isVault || existing?.isFile() === false) {
+    throw new TvaultError('exists', `A backup cannot take the place of ${path}.`, 'Give another path.');
   }
+  if (existing && !overwrite)
+    throw new TvaultError('exists', `${path} already exists.`, 'Give another path, or add --force.');
   try {
     writeDurably(path, bytes);
   } catch (error) {
@@ -50,7 +65,7 @@ export function backUp(folder: string, target: string, overwrite: boolean): stri
       'Give a path in a folder that you can write.',
     );
   }
-  return path;
+  return { path, auditFailure: tryToRecord(folder, { action: 'backup', names: [], ...caller, outcome: 'ok' }) };
 }
 
 export function readBackup(path: string): VaultFile {
@@ -63,17 +78,25 @@ export function readBackup(path: string): VaultFile {
 }
 
 /** Replaces the vault, even a damaged one, with a backup that opens whole. Returns where the replaced one is kept. */
-export async function restore(folder: string, backup: VaultFile, passphrase: string): Promise<string | undefined> {
+export async function restore(
+  folder: string,
+  backup: VaultFile,
+  passphrase: string,
+  caller: Caller,
+): Promise<string | undefined> {
+  const entry = { action: 'restore', names: [], ...caller, via: 'passphrase' } as const;
   try {
     const keys = await Keys.unlock(passphrase, backup);
     keys.verify(backup);
-    verifyValues(new Contents(backup.path, backup.sections), keys);
+    keys.verifyValues(new Contents(backup.path, backup.sections));
   } catch (error) {
+    tryToRecord(folder, { ...entry, outcome: asTvaultError(error).code });
     throw aboutBackup(error);
   }
   createFolder(folder);
   return asOnlyWriter(folder, (commit) => {
     const kept = hasVault(folder) ? join(folder, `replaced-${timestamp()}.tvault`) : undefined;
+    record(folder, { ...entry, outcome: 'ok' }, { durably: true });
     if (kept) writeDurably(kept, readFileSync(vaultPath(folder)));
     commit(backup.bytes);
     return kept;

@@ -1,24 +1,69 @@
 import { TvaultError } from '../errors.js';
 import { didYouMean } from '../names.js';
 import type { Contents } from '../vault/contents.js';
-import type { SecretRecord } from '../vault/records.js';
+import type { ProjectRecord, SecretRecord } from '../vault/records.js';
 import { checkName, checkProjectName } from './validate.js';
 
-export function requireProject(contents: Contents, project: string): void {
-  if (contents.project(checkProjectName(project))) return;
+/** A secret with the project that holds it, which for an inherited one is not the project asked about. */
+export interface Found {
+  readonly project: string;
+  readonly record: SecretRecord;
+}
+
+export function requireProject(contents: Contents, project: string): ProjectRecord {
+  const record = contents.project(checkProjectName(project));
+  if (record) return record;
   const suggestion = didYouMean(project, contents.projectNames());
-  throw new TvaultError('not_found', `There is no project ${project}.${suggestion}`, 'tvault status');
+  throw new TvaultError('not_found', `There is no project ${project}.${suggestion}`, 'tvault projects list');
+}
+
+/** A project, then those that it inherits from. */
+export function lineageOf(contents: Contents, project: string): string[] {
+  const lineage = new Set<string>();
+  for (let next: string | undefined = project; next !== undefined && !lineage.has(next);) {
+    lineage.add(next);
+    next = requireProject(contents, next).extends;
+  }
+  return [...lineage];
 }
 
 /** The secrets that apply in a project, by name. */
-export function secretsOf(contents: Contents, project: string): ReadonlyMap<string, SecretRecord> {
-  requireProject(contents, project);
-  return contents.secrets(project);
+export function secretsOf(contents: Contents, project: string): Map<string, Found> {
+  const secrets = new Map<string, Found>();
+  for (const holder of lineageOf(contents, project).reverse()) {
+    for (const record of contents.secrets(holder).values()) secrets.set(record.name, { project: holder, record });
+  }
+  return secrets;
 }
 
-export function requireSecret<Found>(secrets: ReadonlyMap<string, Found>, project: string, name: string): Found {
-  const found = secrets.get(checkName(name));
-  if (found) return found;
-  const suggestion = didYouMean(name, secrets.keys());
-  throw new TvaultError('not_found', `There is no secret ${name} in project ${project}.${suggestion}`, 'tvault list');
+export function findSecret(contents: Contents, project: string, name: string): Found | undefined {
+  for (const holder of lineageOf(contents, project)) {
+    const record = contents.secrets(holder).get(name);
+    if (record) return { project: holder, record };
+  }
+  return undefined;
 }
+
+export function requireSecret(contents: Contents, project: string, name: string): Found {
+  const found = findSecret(contents, project, checkName(name));
+  if (found) return found;
+  const error = noSuchSecret(project, name, secretsOf(contents, project).keys());
+  if (!contents.deleted(project).has(name)) throw error;
+  throw new TvaultError('not_found', `${name} was deleted from project ${project}.`, `tvault undelete ${name}`, [name]);
+}
+
+/** A change to an inherited secret would reach every project that shares it, so it must be asked for where it is held. */
+export function requireOwnSecret(contents: Contents, project: string, name: string, command: string): SecretRecord {
+  const found = requireSecret(contents, project, name);
+  if (found.project === project) return found.record;
+  const message = `${name} is inherited from project ${found.project}.`;
+  throw new TvaultError('denied', message, `tvault ${command} ${name} --project ${found.project}`, [name]);
+}
+
+export function noSuchSecret(project: string, name: string, known: Iterable<string>): TvaultError {
+  const message = `There is no secret ${name} in project ${project}.${didYouMean(name, known)}`;
+  return new TvaultError('not_found', message, 'tvault list', [name]);
+}
+
+export const byName = <Named extends { readonly name: string }>(a: Named, b: Named): number =>
+  a.name < b.name ? -1 : a.name > b.name ? 1 : 0;

@@ -1,17 +1,44 @@
-import { deleteSecret, editSecret, generateSecret, getSecret, setSecret } from './secrets.js';
-import { grantToChild, valuesToHide } from './use.js';
+import { exportEnvironment, exportValues } from './export.js';
+import { deleteSecret, getSecret, purgeSecret, rollBack, undeleteSecret } from './history.js';
+import { importValues } from './import.js';
+import { copySecrets, createProject, deleteProject, diffProjects, diffValues } from './projects.js';
+import { editSecret, generateSecret, setSecret } from './secrets.js';
+import { grantToChild, valuesToFind, valuesToHide } from './use.js';
 
-/** All that a caller may do with an unlocked vault. Inputs and results are plain JSON. */
+/**
+ * All that a caller may do with an unlocked vault, by the name that the audit log uses. Inputs and results are plain
+ * JSON, so they can cross the agent's socket. What an operation changes is committed only if it `writes`.
+ */
 export const OPERATIONS = {
   set: { act: setSecret, writes: true },
   generate: { act: generateSecret, writes: true },
   edit: { act: editSecret, writes: true },
   delete: { act: deleteSecret, writes: true },
+  purge: { act: purgeSecret, writes: true },
+  undelete: { act: undeleteSecret, writes: true },
+  rollback: { act: rollBack, writes: true },
+  copy: { act: copySecrets, writes: true },
+  import: { act: importValues, writes: true },
+  'import-dry-run': { act: importValues, writes: false },
+  'project-create': { act: createProject, writes: true },
+  'project-delete': { act: deleteProject, writes: true },
+  'project-diff': { act: diffProjects, writes: false },
+  diff: { act: diffValues, writes: false },
   get: { act: getSecret, writes: false },
+  env: { act: exportEnvironment, writes: false },
+  export: { act: exportValues, writes: false },
   run: { act: grantToChild, writes: false },
   redact: { act: valuesToHide, writes: false },
+  scan: { act: valuesToFind, writes: false },
 };
 
 export type Action = keyof typeof OPERATIONS;
-export type Input<A extends Action> = Parameters<(typeof OPERATIONS)[A]['act']> extends [unknown, infer I] ? I : object;
+export type Input<A extends Action> =
+  Parameters<(typeof OPERATIONS)[A]['act']> extends [unknown, infer I extends object] ? I : object;
 export type Result<A extends Action> = ReturnType<(typeof OPERATIONS)[A]['act']>;
+
+export interface Request<A extends Action = Action> {
+  readonly action: A;
+  readonly project: string;
+  readonly input: Input<A>;
+}

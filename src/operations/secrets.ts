@@ -4,8 +4,9 @@ import type { Exposure, SecretRecord } from '../vault/records.js';
 import { type SecretSummary, summarize } from './catalog.js';
 import { CHARSETS, type Charset } from './charsets.js';
 import type { Context } from './context.js';
-import { isTooShortToHide, protectionFor, requireRevealable } from './exposure.js';
-import { requireSecret, secretsOf } from './lookup.js';
+import { isTooShortToHide, type Protection, protectionFor, requireRightToLoosen } from './exposure.js';
+import { findSecret, requireOwnSecret } from './lookup.js';
+import { valuesToHide } from './use.js';
 import { checkDescription, checkName, checkValue } from './validate.js';
 
 export interface Details {
@@ -21,24 +22,33 @@ export interface Stored extends SecretSummary {
 }
 
 export function setSecret(context: Context, input: Details & { value: string }): Stored {
+  const previous = findSecret(context.contents, context.project, checkName(input.name))?.record;
+  return storeVersion(context, input, protectionFor(input.name, input.value, input.exposure, previous));
+}
+
+/** The one way in for a value: it becomes the next version, and the one before goes into the history. */
+export function storeVersion(context: Context, input: Details & { value: string }, protection: Protection): Stored {
   const { contents, keys, project, now } = context;
   const { name, value } = input;
-  checkValue(checkName(name), value);
-  const current = secretsOf(contents, project).get(name);
+  context.touch(project, name);
+  checkValue(name, value);
+  const applying = findSecret(contents, project, name)?.record;
+  requireRightToLoosen(context, applying, protection.exposure);
+  const current = contents.secrets(project).get(name);
   const last = current ?? contents.deleted(project).get(name);
   const version = (last?.version ?? 0) + 1;
   const record: SecretRecord = {
     name,
     version,
-    ...protectionFor(name, value, input.exposure, current),
-    description: describe(input, value, current),
+    ...protection,
+    description: describe(context, input, value, applying),
     created_at: current?.created_at ?? now,
     updated_at: now,
     value: keys.sealValue(project, name, version, value),
   };
-  if (last) contents.putHistory(project, name, [...contents.history(project, name), last]);
+  if (last) contents.addToHistory(project, last);
   contents.putSecret(project, record);
-  return { ...summarize(project, record), created: !current, guessed_plain: record.guessed ?? false };
+  return { ...summarize({ project, record }), created: !current, guessed_plain: record.guessed ?? false };
 }
 
 export function generateSecret(context: Context, input: Details & { length: number; charset: Charset }): Stored {
@@ -48,46 +58,41 @@ export function generateSecret(context: Context, input: Details & { length: numb
   }
   const alphabet = CHARSETS[charset];
   const value = Array.from({ length }, () => alphabet[randomInt(alphabet.length)]).join('');
-  const current = secretsOf(context.contents, context.project).get(input.name)?.exposure;
+  const current = findSecret(context.contents, context.project, input.name)?.record.exposure;
   const exposure = input.exposure ?? (current === undefined || current === 'plain' ? 'secret' : current);
   return setSecret(context, { ...details, exposure, value });
 }
 
-export function editSecret({ contents, keys, project, now }: Context, input: Details): SecretSummary {
-  const current = requireSecret(secretsOf(contents, project), project, input.name);
+export function editSecret(context: Context, input: Details): SecretSummary {
+  const { contents, keys, project, now } = context;
+  const current = requireOwnSecret(contents, project, input.name, 'edit');
+  context.touch(project, input.name);
   const value = keys.openValue(project, current);
   const record: SecretRecord = {
     ...current,
     ...(input.exposure && { guessed: undefined, ...protectionFor(input.name, value, input.exposure) }),
-    description: describe(input, value, current),
+    description: describe(context, input, value, current),
     updated_at: now,
   };
+  requireRightToLoosen(context, current, record.exposure);
   contents.putSecret(project, record);
-  return summarize(project, record);
+  return summarize({ project, record });
 }
 
-export function getSecret({ contents, keys, project }: Context, { name }: { name: string }): { value: string } {
-  const record = requireSecret(secretsOf(contents, project), project, name);
-  requireRevealable([record]);
-  return { value: keys.openValue(project, record) };
-}
-
-export function deleteSecret({ contents, project, now }: Context, { name }: { name: string }): SecretSummary {
-  const record = requireSecret(secretsOf(contents, project), project, name);
-  contents.putSecret(project, { ...record, deleted_at: now });
-  return summarize(project, record);
-}
-
-function describe({ name, description: given }: Details, value: string, current?: SecretRecord): string | undefined {
-  const description = given ?? current?.description;
+function describe(context: Context, details: Details, value: string, current?: SecretRecord): string | undefined {
+  const { name } = details;
+  const description = details.description ?? current?.description;
   if (!description) return undefined;
   checkDescription(name, description);
-  if (!isTooShortToHide(value.trim()) && description.includes(value.trim())) {
-    throw new TvaultError(
-      'invalid_input',
-      `The description of ${name} contains its value, and descriptions can be read without the passphrase.`,
-      'Give another one with --description.',
-    );
-  }
-  return description;
+  // Another secret may be an everyday word, so only a long one counts.
+  const others = details.description ? valuesToHide(context).filter((other) => other.value.length >= 12) : [];
+  const shown = [{ name, value: value.trim() }, ...others].find(
+    (each) => !isTooShortToHide(each.value) && description.includes(each.value),
+  );
+  if (!shown) return description;
+  throw new TvaultError(
+    'invalid_input',
+    `The description of ${name} contains the value of ${shown.name}, and descriptions can be read without the passphrase.`,
+    'Give another one with --description.',
+  );
 }

@@ -1,6 +1,6 @@
 import { TvaultError } from '../errors.js';
 import { NAME_PATTERN } from '../vault/records.js';
-import { requireSecret } from './lookup.js';
+import { type Found, noSuchSecret } from './lookup.js';
 import { checkName } from './validate.js';
 
 export interface Selectors {
@@ -13,22 +13,18 @@ export interface Selectors {
 export const hasSelectors = ({ only = [], prefix = [] }: Selectors): boolean => only.length + prefix.length > 0;
 
 /** The chosen secrets by the variable that each gets: all of them without selectors, else the selectors' union. */
-export function select<Secret extends { readonly name: string }>(
-  secrets: ReadonlyMap<string, Secret>,
-  project: string,
-  selectors: Selectors,
-): Map<string, Secret> {
+export function select(secrets: ReadonlyMap<string, Found>, project: string, selectors: Selectors): Map<string, Found> {
   const { only = [], prefix: prefixes = [], stripPrefix } = selectors;
   if (stripPrefix && prefixes.length === 0) {
     throw new TvaultError('usage', '--strip-prefix needs a --prefix.', 'Add --prefix PREFIX.');
   }
   if (!hasSelectors(selectors)) return new Map(secrets);
 
-  const chosen = new Map<string, Secret>();
-  function choose(variable: string, secret: Secret): void {
+  const chosen = new Map<string, Found>();
+  function choose(variable: string, secret: Found): void {
     const other = chosen.get(variable) ?? secret;
     if (other !== secret) {
-      const message = `Both ${other.name} and ${secret.name} would become ${variable}.`;
+      const message = `Both ${other.record.name} and ${secret.record.name} would become ${variable}.`;
       throw new TvaultError('usage', message, 'Give one another name with --only NEW=OLD.');
     }
     chosen.set(variable, secret);
@@ -37,7 +33,9 @@ export function select<Secret extends { readonly name: string }>(
   for (const item of only.flatMap((list) => list.split(','))) {
     if (item.trim() === '') throw emptySelector('--only');
     const [, variable = '', name = variable] = /^([^=]*)(?:=(.*))?$/s.exec(item.trim()) ?? [];
-    choose(checkName(variable), requireSecret(secrets, project, name));
+    const secret = secrets.get(checkName(name));
+    if (!secret) throw noSuchSecret(project, name, secrets.keys());
+    choose(checkName(variable), secret);
   }
 
   const names = [...secrets.keys()];

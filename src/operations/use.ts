@@ -1,46 +1,111 @@
 import { TvaultError } from '../errors.js';
+import { resolveReferences } from '../formats/references.js';
 import type { Secret } from '../redact/forms.js';
 import { isWithheld } from '../run/environment.js';
+import { placeholderVariable } from '../run/placeholders.js';
 import type { SecretRecord } from '../vault/records.js';
 import type { Context } from './context.js';
 import { requireRevealable } from './exposure.js';
-import { secretsOf } from './lookup.js';
+import { type Found, requireProject, requireSecret, secretsOf } from './lookup.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
 
+export interface RunRequest extends Selectors {
+  readonly redact: boolean;
+  /** For the audit log. */
+  readonly program: string;
+  /** The secrets that a shell text asks for; absent if it has no placeholder. */
+  readonly placeholders?: readonly string[];
+  /** Variables from env files, which may hold references. */
+  readonly settings: readonly (readonly [variable: string, text: string])[];
+  /** The other projects that those may refer to. */
+  readonly allowedProjects: readonly string[];
+}
+
 export interface Grant {
+  /** Later ones win. */
   readonly variables: [variable: string, value: string][];
-  /** What to hide in the child's output, with the injected secrets first. */
+  /** What to hide in the child's output, with what it was given first. */
   readonly hidden: Secret[];
-  /** Secrets with the name of one of tvault's own variables, which no child gets. */
+  /** Names that belong to tvault's own variables, which no child gets. */
   readonly withheld: string[];
 }
 
 /** What a child is given, and what is hidden in its output. */
-export function grantToChild(context: Context, input: Selectors & { redact: boolean }): Grant {
-  const secrets = secretsOf(context.contents, context.project);
-  const chosen = select(secrets, context.project, input);
-  const withheld = [...chosen.keys()].filter(isWithheld);
-  if (withheld.length > 0 && hasSelectors(input)) {
-    throw new TvaultError('denied', `No child is given ${withheld[0]}.`, `Rename it: --only NEW=${withheld[0]}`);
+export function grantToChild(context: Context, request: RunRequest): Grant {
+  const { contents, keys, project, touch } = context;
+  const given = new Map<SecretRecord, Found>();
+  function give(found: Found): string {
+    given.set(found.record, found);
+    return keys.openValue(found.project, found.record);
   }
-  for (const variable of withheld) chosen.delete(variable);
-  if (!input.redact) requireRevealable([...chosen.values()]);
 
-  const needed = new Set([...chosen.values(), ...(input.redact ? secrets.values() : [])]);
-  const values = new Map([...needed].map((record) => [record, context.keys.openValue(context.project, record)]));
-  return {
-    variables: [...chosen].map(([variable, record]) => [variable, values.get(record)!]),
-    hidden: input.redact
-      ? [...needed].filter(isHidden).map((record) => ({ name: record.name, value: values.get(record)! }))
-      : [],
-    withheld,
-  };
+  const secrets = secretsOf(contents, project);
+  const placed = new Map(request.placeholders?.map((name) => [name, requireSecret(contents, project, name)]));
+  const chosen = request.placeholders && !hasSelectors(request) ? placed : select(secrets, project, request);
+  const withheld = [...chosen.keys()].filter(isWithheld);
+  if (withheld.length > 0 && hasSelectors(request)) {
+    throw new TvaultError(
+      'denied',
+      `No child is given ${withheld[0]}.`,
+      `Rename it: --only NEW=${withheld[0]}`,
+      withheld,
+    );
+  }
+
+  const variables: Grant['variables'] = [];
+  for (const [variable, text] of request.settings) {
+    // A committed file must not steer a nested tvault to another vault or project.
+    if (variable.startsWith('TVAULT_')) withheld.push(variable);
+    else
+      variables.push([
+        variable,
+        resolveReferences(text, (name, other) => give(referred(context, request, name, other))),
+      ]);
+  }
+  for (const [variable, found] of chosen) if (!isWithheld(variable)) variables.push([variable, give(found)]);
+  for (const [name, found] of placed) variables.push([placeholderVariable(name), give(found)]);
+
+  if (!request.redact) requireRevealable([...given.keys()]);
+  for (const found of given.values()) touch(found.project, found.record.name);
+  const rest = [...secrets.values()].filter(({ record }) => !given.has(record));
+  return { variables, hidden: request.redact ? hiddenValues(context, [...given.values(), ...rest]) : [], withheld };
+}
+
+function referred(
+  { contents, project }: Context,
+  { allowedProjects }: RunRequest,
+  name: string,
+  other = project,
+): Found {
+  if (other === project || allowedProjects.includes(other)) return requireSecret(contents, other, name);
+  const message = `An env file refers to ${name} in another project, ${other}.`;
+  throw new TvaultError('denied', message, `If you trust the file, add: --allow-project ${other}`, [
+    `${other}/${name}`,
+  ]);
 }
 
 /** What a filter hides. */
-export function valuesToHide({ contents, keys, project }: Context): Secret[] {
-  const records = [...secretsOf(contents, project).values()].filter(isHidden);
-  return records.map((record) => ({ name: record.name, value: keys.openValue(project, record) }));
+export const valuesToHide = (context: Context): Secret[] =>
+  hiddenValues(context, [...secretsOf(context.contents, context.project).values()]);
+
+/** What a scan looks for, named PROJECT/NAME, the project's own first. */
+export function valuesToFind(context: Context, { everywhere }: { everywhere: boolean }): Secret[] {
+  const { contents, project } = context;
+  requireProject(contents, project);
+  const others = everywhere ? contents.projectNames().filter((name) => name !== project) : [];
+  const found = others.flatMap((other) =>
+    [...contents.secrets(other).values()].map((record) => ({ project: other, record })),
+  );
+  const name = (each: Found): string => `${each.project}/${each.record.name}`;
+  return hiddenValues(context, [...secretsOf(contents, project).values(), ...found], name);
 }
 
-const isHidden = (record: SecretRecord): boolean => record.exposure !== 'plain';
+function hiddenValues(
+  { keys }: Context,
+  secrets: readonly Found[],
+  nameOf = ({ record }: Found): string => record.name,
+): Secret[] {
+  return secrets
+    .filter(({ record }) => record.exposure !== 'plain')
+    .map((found) => ({ name: nameOf(found), value: keys.openValue(found.project, found.record) }));
+}

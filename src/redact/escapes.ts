@@ -44,15 +44,16 @@ function jsonForms(text: string): string[] {
   const javascript = jsonString(text);
   const go = javascript.replace(/[<>&\u2028\u2029]/g, unicodeEscape);
   const phpUnicode = javascript.replaceAll('/', '\\/');
-  return [
+  const forms = [
     javascript,
-    jsonString(javascript), // JSON logged inside JSON
     javascript.replace(/[^ -~]/g, unicodeEscape), // Python
     go,
     go.replace(/\\./g, (escape) => ({ '\\b': '\\u0008', '\\f': '\\u000c' })[escape] ?? escape), // Go before 1.22
     phpUnicode,
     phpUnicode.replace(/[^\0-\x7f]/g, unicodeEscape), // PHP
   ];
+  // Logs often hold JSON inside JSON.
+  return [...new Set(forms)].flatMap((form) => [form, jsonString(form)]);
 }
 
 const C_ESCAPES: Record<string, string> = {
@@ -89,6 +90,10 @@ function shellForms(text: string): string[] {
     Buffer.from(inDollarQuotes)
       .toString('latin1')
       .replace(/[\x80-\xff]/g, cEscape), // in the C locale
+    Buffer.from(inDollarQuotes)
+      .toString('latin1')
+      .replace(/[\x80-\xff]/g, (byte) => `\\x${hex(byte, 2)}`), // Python's bytes
+    text.replace(/[ "#$%&'()*;<>?[\\\]^{|}~]/g, '\\$&'), // fish's string escape
   ];
 }
 
@@ -109,6 +114,8 @@ const HTML_ENCODERS: Record<string, string>[] = [
 ];
 
 const htmlForms = (text: string): string[] =>
-  HTML_ENCODERS.map((entities) =>
+  HTML_ENCODERS.filter(
+    (entities, index) => index === 0 || Object.keys(entities).some((character) => text.includes(character)),
+  ).map((entities) =>
     text.replace(/[&<>"'+`=/]/g, (character) => entities[character] ?? HTML_MARKUP[character] ?? character),
   );

@@ -31,12 +31,13 @@ export function formsOf(secrets: readonly Secret[]): Record<keyof Patterns, Map<
   const wrapping = new Map<string, Pattern>();
 
   function add(into: Map<string, Pattern>, forms: readonly string[], { name, value }: Secret): void {
-    const valueLength = Buffer.byteLength(value);
+    // A quarter of an encoded form is a quarter of the value; escapes can make the start of a form denser than that.
+    const valueLength = into === wrapping ? Infinity : Buffer.byteLength(value);
     for (const form of new Set(forms)) {
       const bytes = Buffer.byteLength(form) === form.length ? form : Buffer.from(form).toString('latin1');
       if (bytes.length < MIN_HIDDEN_LENGTH) continue;
       const known = into.get(bytes);
-      const allowance = Math.min(known?.allowance ?? MAX_ALLOWANCE, valueLength >> 2, bytes.length >> 2);
+      const allowance = Math.min(known?.allowance ?? MAX_ALLOWANCE, Math.min(valueLength, bytes.length) >> 2);
       into.set(bytes, { bytes, name: known?.name ?? name, allowance });
     }
   }
@@ -90,6 +91,11 @@ function base64Forms(bytes: Buffer): string[] {
   return [
     ...longEnough,
     ...respelled.map((form) => form.replaceAll('+', '-').replaceAll('/', '_')),
-    ...respelled.map(encodeURIComponent),
+    // In a URL, and in PHP's JSON.
+    ...respelled.flatMap((form) => [
+      encodeURIComponent(form),
+      form.replaceAll('+', '%2B'),
+      form.replaceAll('/', '\\/'),
+    ]),
   ];
 }

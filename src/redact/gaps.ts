@@ -1,7 +1,7 @@
 /** Remembers where bytes were left out of a stream, to map offsets in what remains back to the source. */
 export class Gaps {
   /** Pairs of (offset of the first byte after a gap, bytes left out before it in all). */
-  private entries = new Float64Array(4096);
+  private entries = new Float64Array(64);
   private first = 0;
   private last = 0;
 

@@ -2,21 +2,31 @@ import { unescape } from 'node:querystring';
 
 const MIN_CREDENTIAL_LENGTH = 6;
 const MIN_LINE_LENGTH = 8;
-const MIN_SETTING_LENGTH = 16;
 const MAX_NESTING = 16;
 
-const SECRET_WORDS = /PASS|PWD|KEY|TOKEN|SECRET|CREDENTIAL|PRIVATE|AUTH|SIGNATURE|SALT|SEED|COOKIE|SESSION|DSN/i;
-/** Too short to look for inside other words: PING and MAPPING hold no PIN. */
-const SHORT_SECRET_WORDS = /(?<![A-Z])(?:PINS?|PINCODE|PW|OTP|TOTP|CVV|CVC|SIG|PSK|CODE)(?![A-Z])/i;
-
-export const isSecretLikeName = (name: string): boolean =>
-  SECRET_WORDS.test(name) || SHORT_SECRET_WORDS.test(name.replace(/([a-z])([A-Z])/g, '$1_$2'));
+const SECRET_FIELD =
+  /pass(?:word|wd|phrase)|secret|token|credential|(?:api|access|account|private)_?key|(?:^|[^a-z])(?:pass|pwd?|pin|psk|keys?|key.data|sig|signature|auths?|authorization|salt|seed|cookie|dsn)$/;
 
 /** Fields that describe a credential and are not one, such as `token_type` and `auth_uri`. */
-const DESCRIPTIVE_FIELD = /(?:type|ur[il]|endpoint|method|provider|algorithm|mode|file|path|name|expiry|_at)$/i;
+const DESCRIPTIVE_FIELD =
+  /(?:type|ur[il]s?|endpoint|method|provider|algorithm|mode|file|path|name|user|email|host|region|scopes?|version|expiry|expiration|_at|_in)$/;
 
-/** Stand-in passwords that are also everyday words in output. */
-const EVERYDAY_WORDS = new Set(['password', 'postgres', 'secret', 'default', 'example', 'localhost', 'development']);
+/** Stand-in passwords and settings that are also everyday words in output. */
+const EVERYDAY_WORD =
+  /^(?:password|postgres|secret|default|example|localhost|development|production|required|disabled)$/i;
+
+/** As in `kind: Config`, `port = 5432` and `region = eu-west-1`, which turn up in unrelated output. */
+const ORDINARY_SETTING = /^(?:[A-Za-z][a-z]{0,11}|v?\d{1,5}|[a-z]{2}-[a-z]+-\d|\W*)$/;
+
+/** PEM's armour and headers, `[section]`, and `heading:`. */
+const STRUCTURE = /^-{4,}|^(?:Proc-Type|Version|Comment):|^\[[a-z _.-]*\]$|^[a-z _.-]*:$/i;
+
+// Not `new URL`: it rejects host lists and passwords with a bare `/` or `#`, and respells the rest.
+const URL_AFTER_USER = /:\/\/([^\s:/?#]{0,255}):((?:(?!:\/\/)\S){1,4096})/g;
+const TOKEN_AS_USER = /:\/\/([\w-]{20,255})[:@]/g;
+
+/** As in `Server=db;Password="a b"`, `host=db password='a b'` and `?token=…`. */
+const SETTING = /(?:^|[;?&\s])([\w-]{1,40}) ?= ?(?:"([^"]{1,4096})"|'([^']{1,4096})'|([^;&\s]+))/g;
 
 export interface Parts {
   /** Pieces that are secrets in their own right, and so are hidden in every encoding. */
@@ -28,21 +38,17 @@ export interface Parts {
 /** The pieces of a value that give it away when they are printed without the rest. */
 export function partsOf(value: string): Parts {
   const parts: Parts = { credentials: [], lines: [] };
-  collect(value, parts, 0);
+  if (!/^[\w+/-]*=*$/.test(value)) collect(value, parts, 0);
   return parts;
 }
 
 function collect(text: string, parts: Parts, nesting: number): void {
   const json = parseStructure(text);
-  if (json !== undefined && nesting < MAX_NESTING) {
-    collectFields(json, false, parts, nesting);
-    return;
-  }
+  if (json !== undefined && nesting < MAX_NESTING) return collectFields(json, false, parts, nesting);
   if (text.includes('://')) collectUrls(text, parts);
   if (/[\r\n]/.test(text)) for (const line of text.split(/[\r\n]+/)) collectLine(line.trim(), parts);
-  // Connection strings: `Server=db;Password=…` and `host=db password=…`.
-  for (const [, key, setting] of text.matchAll(/[;?& ] *([\w-]{1,40})=([^;&\s]+)/g)) {
-    if (isSecretField(key!)) addCredential(setting!, parts);
+  for (const [, key, double, single, bare] of text.matchAll(SETTING)) {
+    if (isSecretField(key!)) addEncoded((double ?? single ?? bare)!, parts);
   }
 }
 
@@ -55,7 +61,10 @@ function parseStructure(text: string): unknown {
   }
 }
 
-const isSecretField = (key: string): boolean => isSecretLikeName(key) && !DESCRIPTIVE_FIELD.test(key);
+const inWords = (key: string): string => key.replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase();
+
+const isSecretField = (key: string, insideSecret = false): boolean =>
+  (insideSecret || SECRET_FIELD.test(inWords(key))) && !DESCRIPTIVE_FIELD.test(inWords(key));
 
 const looksRandom = (text: string): boolean => /^[\w+/=-]{24,}$/.test(text) && /\d/.test(text) && /[A-Za-z]/.test(text);
 
@@ -65,41 +74,42 @@ function collectFields(node: unknown, isSecret: boolean, parts: Parts, nesting: 
     if (isSecret || looksRandom(text)) addCredential(text.trim(), parts);
     collect(text, parts, nesting + 1);
   } else if (typeof node === 'object' && node !== null && nesting < MAX_NESTING) {
-    for (const [key, child] of Object.entries(node)) {
-      const inherits = isSecret && (Array.isArray(node) || /^(?:value|data)$/i.test(key));
-      collectFields(child, inherits || isSecretField(key), parts, nesting + 1);
-    }
+    for (const [key, child] of Object.entries(node))
+      collectFields(child, isSecretField(key, isSecret), parts, nesting + 1);
   }
 }
 
-// Not `new URL`: it rejects host lists and passwords with a bare `/` or `#`, and respells the rest.
-const URL_CREDENTIALS = /:\/\/([^\s:/?#]{0,255}):([^\s/?#]{1,4096}|(?!\d+[/?])[^\s@]{1,1024})@/g;
-
 function collectUrls(text: string, parts: Parts): void {
-  for (const [, user, password] of text.matchAll(URL_CREDENTIALS)) {
-    const decoded = unescape(password!);
-    parts.credentials.push(...[`${user}:${password}@`].filter(({ length }) => length >= MIN_LINE_LENGTH));
-    if (decoded === user) continue;
-    addCredential(password!, parts);
-    addCredential(decoded, parts);
-    addCredential(`${unescape(user!)}:${decoded}`, parts);
+  for (const [, user = '', rest = ''] of text.matchAll(URL_AFTER_USER)) {
+    // A password may hold a bare `@`, and so may what follows the host.
+    const ends = [rest.indexOf('@'), rest.split(/[/?#]/, 1)[0]!.lastIndexOf('@'), rest.lastIndexOf('@')];
+    for (const password of new Set(ends.filter((end) => end > 0).map((end) => rest.slice(0, end)))) {
+      if (`${user}:${password}@`.length >= MIN_LINE_LENGTH) parts.lines.push(`${user}:${password}@`);
+      if (password === user) continue;
+      addEncoded(password, parts);
+      // What HTTP's Basic scheme encodes.
+      addCredential(unescape(`${user}:${password}`), parts);
+    }
   }
-  // A token in the user's place, as git and Sentry have it.
-  for (const [, user] of text.matchAll(/:\/\/([\w-]{20,255})[:@]/g)) if (/\d/.test(user!)) addCredential(user!, parts);
+  for (const [, token] of text.matchAll(TOKEN_AS_USER)) if (/\d/.test(token!)) addCredential(token!, parts);
 }
 
 function collectLine(line: string, parts: Parts): void {
-  if (/^-{4,}|^\[.*\]$|:$|^(?:Proc-Type|Version|Comment):/.test(line) || !/[\p{L}\p{N}]/u.test(line)) return;
-  const [, key, setting] = /^(?:- |export )?"?([\w.-]{1,64})"?\s?[:=]\s*["']?([^=\s].*?)["']?,?$/.exec(line) ?? [];
+  if (STRUCTURE.test(line) || EVERYDAY_WORD.test(line) || !/[A-Za-z0-9\x80-\uffff]/.test(line)) return;
+  const [, key, setting] =
+    /^(?:- |export )?"?([\w.-]{1,64})"?\s{0,40}[:=]\s{0,40}["']?([^=\s].*?)["']?,?$/.exec(line) ?? [];
   if (key !== undefined && setting !== undefined) {
-    const isSecret = isSecretField(key) || looksRandom(setting);
-    if (isSecret) addCredential(setting, parts);
-    // Lines such as `kind: Config` and `region = eu-west-1` turn up in unrelated output.
-    else if (setting.length < MIN_SETTING_LENGTH && !(/\d/.test(setting) && /^\w{8,}$/.test(setting))) return;
+    if (isSecretField(key) || looksRandom(setting)) addCredential(setting, parts);
+    // Without a space or `=`, it is more likely `user:password` than a setting.
+    else if (ORDINARY_SETTING.test(setting) && /[=\s]/.test(line)) return;
   }
   if (line.length >= MIN_LINE_LENGTH) parts.lines.push(line);
 }
 
+function addEncoded(text: string, parts: Parts): void {
+  for (const spelling of new Set([text, unescape(text)])) addCredential(spelling, parts);
+}
+
 function addCredential(text: string, parts: Parts): void {
-  if (text.length >= MIN_CREDENTIAL_LENGTH && !EVERYDAY_WORDS.has(text.toLowerCase())) parts.credentials.push(text);
+  if (text.length >= MIN_CREDENTIAL_LENGTH && !EVERYDAY_WORD.test(text)) parts.credentials.push(text);
 }

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { markerFor } from './marker.js';
 import { type Match, Matcher, type Patterns } from './matcher.js';
 import { COLOUR_CODES } from './views.js';
 
@@ -7,8 +8,6 @@ export const SILENCE_MS = 50;
 
 /** Only colour codes or blank lines without end can stretch a match this far. */
 const MAX_HELD_BYTES = 8 * 1024 * 1024;
-
-export const markerFor = (name: string): string => `«vault:${name}»`;
 
 /**
  * Replaces every match in a byte stream with a marker; all other bytes pass unchanged and in order.

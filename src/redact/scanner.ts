@@ -10,6 +10,8 @@ export class PatternSet {
   private readonly patterns: Pattern[];
   private current: Automaton;
   private builtFilters?: Filter[];
+  /** How many bytes have been searched for it, in all streams. */
+  searched = 0;
 
   constructor(patterns: Iterable<Pattern>) {
     this.patterns = [...patterns].sort((a, b) => (a.bytes < b.bytes ? -1 : 1));
@@ -58,9 +60,10 @@ export class Scanner {
     this.followAutomaton();
     // From here on, the position at which the span ends.
     this.position += end - start;
+    this.set.searched += end - start;
     // First finish what the last piece began.
     let at = this.run(start, start, end);
-    if (end - start > FILTER_REACH && this.position > UNFILTERED_BYTES) at = this.runCandidates(at, end);
+    if (end - start > FILTER_REACH && this.set.searched > UNFILTERED_BYTES) at = this.runCandidates(at, end);
     this.run(at, end, end);
   }
 

@@ -37,7 +37,7 @@ export class Channel {
   }
 
   /** Passes on the rest, once the child has ended. It does not wait for a process that the child left behind. */
-  async finish(): Promise<void> {
+  async finish(wasInterrupted: boolean): Promise<void> {
     const paused = this.reader.pause();
     closeSync(this.childEnd);
     await paused;
@@ -50,7 +50,7 @@ export class Channel {
       owed -= chunk?.length ?? Infinity;
       if (owed < 0 && Date.now() > deadline) break;
     }
-    await this.output.end(chunk?.length === 0);
+    await this.output.end(chunk?.length === 0 && !wasInterrupted);
   }
 
   /** Empty at the end, and undefined if there is nothing yet. */

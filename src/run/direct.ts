@@ -67,7 +67,7 @@ export class TerminalMirror {
       if (modes.equals(this.current)) return;
       this.current = modes;
       if (modes.equals(this.initial)) return this.keyboard?.giveBack();
-      this.keyboard ??= new Keyboard(openSync('/dev/tty', 'r+'), this.pty.master);
+      this.keyboard ??= new Keyboard(openSync('/dev/tty', 'r+'), this.pty);
       const passKeys = !readsWholeLines(modes) && !isatty(0);
       this.keyboard.take((original) => withOutputProcessing(modes, processesOutput(original)), passKeys);
     });

@@ -1,4 +1,14 @@
-import { isInBackground, type Modes, modesOf, setModes } from '../system/terminal.js';
+import { writeSync } from 'node:fs';
+import {
+  echoes,
+  isInBackground,
+  type Modes,
+  modesOf,
+  type Pty,
+  setModes,
+  signalForeground,
+  signalOfKey,
+} from '../system/terminal.js';
 import { Reader, writeAll } from './transfer.js';
 
 /** Shells do not signal a running job when they bring it to the foreground. */
@@ -6,7 +16,7 @@ const FOREGROUND_POLL_MS = 100;
 
 /** Borrows the user's terminal: sets its modes, passes its keys to a pseudo-terminal, and gives it back as it was. */
 export class Keyboard {
-  /** The signals whose usual keys have been pressed. */
+  /** The signals whose keys have been pressed. */
   readonly pressed = new Set<NodeJS.Signals>();
   private original?: Modes;
   private reader?: Reader;
@@ -14,7 +24,7 @@ export class Keyboard {
 
   constructor(
     private readonly fd: number,
-    private readonly master: number,
+    private readonly pty: Pty,
   ) {}
 
   /** While another job has the terminal, this waits its turn. */
@@ -27,7 +37,7 @@ export class Keyboard {
     }
     unlessHungUp(() => setModes(this.fd, modesFrom((this.original ??= modesOf(this.fd)))));
     if (passKeys) {
-      this.reader ??= new Reader(this.fd, 4096, (keys) => this.pass(keys));
+      this.reader ??= new Reader(this.fd, 4096, (keys) => this.pass(keys).catch(() => undefined));
       this.reader.resume();
     } else {
       void this.reader?.pause();
@@ -42,10 +52,19 @@ export class Keyboard {
     this.original = undefined;
   }
 
+  /** A pseudo-terminal would answer Ctrl-C by dropping output and echoing into it, which cuts a secret in two. */
   private async pass(keys: Buffer): Promise<void> {
-    if (keys.includes(0x03)) this.pressed.add('SIGINT');
-    if (keys.includes(0x1c)) this.pressed.add('SIGQUIT');
-    await writeAll(this.master, [keys]).catch(() => undefined);
+    const modes = modesOf(this.pty.master);
+    let from = 0;
+    for (const [at, key] of keys.entries()) {
+      const signal = signalOfKey(modes, key);
+      if (!signal) continue;
+      from = at + 1;
+      this.pressed.add(signal);
+      if (echoes(modes)) unlessHungUp(() => writeSync(this.fd, `^${String.fromCharCode(key ^ 0x40)}`));
+      signalForeground(this.pty, signal);
+    }
+    if (from < keys.length) await writeAll(this.pty.master, [keys.subarray(from)]);
   }
 }
 

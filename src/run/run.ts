@@ -3,7 +3,7 @@ import { isatty } from 'node:tty';
 import { compilePatterns, type Secret } from '../redact/forms.js';
 import type { Patterns } from '../redact/matcher.js';
 import { ignoresHangup } from '../system/launch.js';
-import { foregroundGroupOf, isInBackground, openPty } from '../system/terminal.js';
+import { foregroundGroupOf, openPty } from '../system/terminal.js';
 import { Channel } from './channel.js';
 import type { Command, Ending } from './child.js';
 import { startDirectly, TerminalMirror } from './direct.js';
@@ -29,11 +29,14 @@ export async function runCommand(command: Command, hidden: readonly Secret[]): P
 
   const relay = new SignalRelay();
   let job: Job | undefined;
+  let ending: Ending | undefined;
   try {
-    const ending = await relay.during(() => (job = start(command, channels, relay)));
+    ending = await relay.during(() => (job = start(command, channels, relay)));
     return { ending, outputs: channels.map(({ output }) => output) };
   } finally {
-    await Promise.all(channels.map((channel) => channel.finish()));
+    // A shell reports a signal as a status over 128.
+    const wasInterrupted = ending !== undefined && ('signal' in ending || ending.status > 128);
+    await Promise.all(channels.map((channel) => channel.finish(wasInterrupted)));
     job?.close();
   }
 }
@@ -43,12 +46,13 @@ function start(command: Command, channels: readonly Channel[], relay: SignalRela
   const outputs = [stdout?.childEnd ?? 1, stderr?.childEnd ?? 2] as const;
   for (const channel of channels) channel.onOutput = () => relay.watch();
 
-  // In a pipeline or in the background, the keyboard is not this command's to take.
-  if (stdout?.pty && leadToSamePlace(0, 1) && !isInBackground(0)) {
-    return startInSession(command, [stdout.pty.slave, ...outputs], stdout.pty);
-  }
   const onTerminal = channels.find(({ pty }) => pty);
   if (!onTerminal?.pty) return startDirectly(keepIgnoringHangup(command), [0, ...outputs]);
+  // In a pipeline, the keyboard is not this command's to take.
+  const feedsPipeline = fstatSync(1).isFIFO() || fstatSync(1).isSocket();
+  if (!feedsPipeline && leadToSamePlace(0, onTerminal.output.fd)) {
+    return startInSession(command, [onTerminal.pty.slave, ...outputs], onTerminal.pty);
+  }
   const mirror = new TerminalMirror(onTerminal.output.fd, onTerminal.pty);
   onTerminal.onOutput = () => {
     relay.watch();

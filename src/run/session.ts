@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import { type ErrorCode, TvaultError } from '../errors.js';
-import { copyWindowSize, modesOf, type Pty, rawModes, setModes } from '../system/terminal.js';
+import { copyWindowSize, isInBackground, modesOf, type Pty, rawModes, setModes } from '../system/terminal.js';
 import { type Command, type Ending, type Standard, stdioOf, UNMANAGED } from './child.js';
 import { Keyboard, unlessHungUp } from './keyboard.js';
 import { type Job, STOP_DELAY_MS } from './signals.js';
@@ -19,8 +19,9 @@ const LEADER = ': <>"$1" && "$2" -e "require(process.argv[1]).start(\'host\')" "
 
 /** Starts the child in a terminal session of its own, so that all it shows, /dev/tty included, passes the redactor. */
 export function startInSession(command: Command, standard: Standard, pty: Pty): Job {
-  setModes(pty.slave, modesOf(0));
-  copyWindowSize(1, pty.master);
+  // In the background, the terminal has the modes of the shell's line editor, and a new one's defaults are better.
+  if (!isInBackground(0)) setModes(pty.slave, modesOf(0));
+  copyWindowSize(0, pty.master);
   const stdio = stdioOf(standard, command.descriptors);
   const leader = execa('/bin/sh', ['-c', LEADER, 'tvault', pty.path, process.execPath, `${__dirname}/loader.cjs`], {
     ...UNMANAGED,
@@ -34,13 +35,13 @@ export function startInSession(command: Command, standard: Standard, pty: Pty): 
   const send = (message: ToHost): void => void leader.send?.(message, () => undefined);
   send({ command, channel: (stdio as readonly unknown[]).length });
 
-  const keyboard = new Keyboard(0, pty.master);
+  const keyboard = new Keyboard(0, pty);
   let running = false;
   let stopping = false;
   function attach(): void {
     if (!running) return;
     keyboard.take(rawModes, true);
-    unlessHungUp(() => copyWindowSize(1, pty.master));
+    unlessHungUp(() => copyWindowSize(0, pty.master));
   }
 
   const ended = new Promise<Ending>((resolve, reject) => {

@@ -1,4 +1,5 @@
 import { constants, openSync } from 'node:fs';
+import { constants as systemConstants } from 'node:os';
 import { setCloseOnExec, setNonBlocking } from './descriptors.js';
 import { isLinux, libc } from './libc.js';
 import { processGroupOf } from './process.js';
@@ -10,12 +11,17 @@ const ptsname = libc<string>('const char *ptsname(int fd)');
 const tcgetattr = libc('int tcgetattr(int fd, void *modes)');
 const tcsetattr = libc('int tcsetattr(int fd, int when, void *modes)');
 const cfmakeraw = libc<undefined>('void cfmakeraw(void *modes)');
+const tcflush = libc('int tcflush(int fd, int queue)');
 const tcgetpgrp = libc('int tcgetpgrp(int fd)');
 const ioctl = libc('int ioctl(int fd, unsigned long request, ...)');
 
 export const setForegroundGroup = libc('int tcsetpgrp(int fd, int group)');
 
 const TCSANOW = 0;
+const TCIFLUSH = isLinux ? 0 : 1;
+const TIOCSIG = isLinux ? 0x40045436 : 0x2000745f;
+const ISIG = isLinux ? 0x1 : 0x80;
+const ECHO = 0x8;
 const OPOST = 1;
 const ICANON = isLinux ? 0x2 : 0x100;
 const TIOCGWINSZ = isLinux ? 0x5413 : 0x40087468;
@@ -25,6 +31,13 @@ const TIOCSWINSZ = isLinux ? 0x5414 : 0x80087467;
 const FLAG_BYTES = process.platform === 'darwin' ? 8 : 4;
 const OUTPUT_FLAGS = FLAG_BYTES;
 const LOCAL_FLAGS = 3 * FLAG_BYTES;
+
+const CONTROL_KEYS = 4 * FLAG_BYTES + (isLinux ? 1 : 0);
+const SIGNAL_KEYS = [
+  ['SIGINT', isLinux ? 0 : 8],
+  ['SIGQUIT', isLinux ? 1 : 9],
+  ['SIGTSTP', 10],
+] as const;
 
 /** A terminal's settings, as an opaque `struct termios`. */
 export type Modes = Buffer;
@@ -69,6 +82,20 @@ export function withOutputProcessing(modes: Modes, on: boolean): Modes {
 }
 
 export const readsWholeLines = (modes: Modes): boolean => (modes.readUInt32LE(LOCAL_FLAGS) & ICANON) !== 0;
+
+export const echoes = (modes: Modes): boolean => (modes.readUInt32LE(LOCAL_FLAGS) & ECHO) !== 0;
+
+/** The signal that a key stands for in these modes, as Ctrl-C usually does. */
+export function signalOfKey(modes: Modes, key: number): NodeJS.Signals | undefined {
+  if (key === 0 || (modes.readUInt32LE(LOCAL_FLAGS) & ISIG) === 0) return undefined;
+  return SIGNAL_KEYS.find(([, index]) => modes[CONTROL_KEYS + index] === key)?.[0];
+}
+
+/** Does what the key would, dropping unread input, but leaves the output alone. */
+export function signalForeground({ master, slave }: Pty, signal: NodeJS.Signals): void {
+  tcflush(slave, TCIFLUSH);
+  ioctl(master, TIOCSIG, 'long', systemConstants.signals[signal]);
+}
 
 /** Returns whether that changed the size. */
 export function copyWindowSize(from: number, to: number): boolean {

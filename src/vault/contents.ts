@@ -8,104 +8,173 @@ import {
   type SecretRecord,
 } from './records.js';
 
+type List = ReadonlyMap<string, SecretRecord>;
+
+/** Parsed sections by their JSON, which never changes. Copies of a vault's contents share them. */
+const parsedLists = new WeakMap<Buffer, List>();
+const parsedProjects = new WeakMap<Buffer, ProjectRecord>();
+
+const NO_SECRETS: List = new Map();
+
 /** The projects and secrets of a vault. Sections are parsed when first read, and the rest are written back as they came. */
 export class Contents {
-  private readonly sections: Map<string, Buffer>;
-  private readonly lists = new Map<string, ReadonlyMap<string, SecretRecord>>();
+  /** Copied before the first change. */
+  private sections: ReadonlyMap<string, Buffer>;
+  private ownSections?: Map<string, Buffer>;
   /** Lists that have changed since they were last turned into JSON. */
   private readonly edited = new Map<string, Map<string, SecretRecord>>();
-  changed = false;
 
   constructor(
     private readonly path: string,
     sections: ReadonlyMap<string, Buffer> = new Map(),
   ) {
-    this.sections = new Map(sections);
+    this.sections = sections;
+  }
+
+  copy(): Contents {
+    const sections = this.serialize();
+    this.ownSections = undefined;
+    return new Contents(this.path, sections);
+  }
+
+  get changed(): boolean {
+    return this.ownSections !== undefined || this.edited.size > 0;
+  }
+
+  /** Rises with each commit. */
+  get revision(): number {
+    return Number(this.sections.get('revision')?.toString() ?? 0);
+  }
+
+  set revision(revision: number) {
+    this.put('revision', revision);
   }
 
   projectNames(): string[] {
-    const names = [...this.sections.keys()].flatMap((key) => (key.startsWith('project/') ? key.slice(8) : []));
-    if (!names.every((name) => PROJECT_PATTERN.test(name))) throw damaged(this.path, 'a project name is not valid');
-    return names.sort();
+    return this.projectsWith('project/');
+  }
+
+  projectsWithDeleted(): string[] {
+    return this.projectsWith('deleted/');
   }
 
   project(name: string): ProjectRecord | undefined {
     const json = this.sections.get(`project/${name}`);
-    return json && (this.checkObject(parseSection(this.path, json)) as ProjectRecord);
+    if (!json) return undefined;
+    const record = parsedProjects.get(json) ?? (this.checkObject(parseSection(this.path, json)) as ProjectRecord);
+    parsedProjects.set(json, record);
+    return record;
   }
 
   putProject(name: string, record: ProjectRecord): void {
     this.put(`project/${name}`, record);
   }
 
+  removeProject(name: string): void {
+    this.own().delete(`project/${name}`);
+  }
+
   /** The secrets in use, by name. */
-  secrets(project: string): ReadonlyMap<string, SecretRecord> {
+  secrets(project: string): List {
     return this.list(`secrets/${project}`);
   }
 
   /** The last version of each deleted secret, by name. */
-  deleted(project: string): ReadonlyMap<string, SecretRecord> {
+  deleted(project: string): List {
     return this.list(`deleted/${project}`);
   }
 
   /** The versions before the last, oldest first. */
   history(project: string, name: string): SecretRecord[] {
-    return this.records(`history/${project}/${name}`);
+    return this.records(this.sections.get(`history/${project}/${name}`));
   }
 
   /** Makes this the secret's last version, in use or deleted as the record says. */
   putSecret(project: string, record: SecretRecord): void {
     const [into, from] = record.deleted_at ? ['deleted', 'secrets'] : ['secrets', 'deleted'];
-    if (this.list(`${from}/${project}`).has(record.name)) this.edit(`${from}/${project}`).delete(record.name);
+    this.remove(`${from}/${project}`, record.name);
     this.edit(`${into}/${project}`).set(record.name, record);
   }
 
-  putHistory(project: string, name: string, records: readonly SecretRecord[]): void {
-    this.put(`history/${project}/${name}`, records);
+  addToHistory(project: string, record: SecretRecord): void {
+    const key = `history/${project}/${record.name}`;
+    const earlier = this.sections.get(key);
+    if (!earlier) return this.put(key, [record]);
+    // Spliced in as text, so that a long history is not parsed for each change.
+    const open = earlier.subarray(0, earlier.lastIndexOf(']'));
+    this.own().set(
+      key,
+      Buffer.concat([open, Buffer.from(`${open.includes('{') ? ',' : ''}${JSON.stringify(record)}]`)]),
+    );
+  }
+
+  /** Removes every version. */
+  purge(project: string, name: string): void {
+    this.remove(`secrets/${project}`, name);
+    this.remove(`deleted/${project}`, name);
+    this.own().delete(`history/${project}/${name}`);
   }
 
   /** Replaces every version of every secret. It refuses a section that it does not know, which could hold more. */
   mapRecords(change: (project: string, record: SecretRecord) => SecretRecord): void {
-    for (const key of this.serialize().keys()) {
+    for (const [key, json] of this.serialize()) {
       const [kind = '', project = ''] = key.split('/');
-      if (kind === 'project') continue;
+      if (kind === 'project' || kind === 'revision') continue;
       if (!['secrets', 'deleted', 'history'].includes(kind)) throw newerFormat(this.path, 'it has an unknown section');
-      const records = this.records(key).map((record) => change(project, record));
+      const records = this.records(json).map((record) => change(project, record));
       this.put(key, records);
     }
-    this.lists.clear();
   }
 
   serialize(): ReadonlyMap<string, Buffer> {
     for (const [key, list] of this.edited) {
-      if (list.size > 0) this.put(key, [...list.values()]);
-      else this.sections.delete(key);
+      if (list.size === 0) {
+        this.own().delete(key);
+      } else {
+        this.put(key, [...list.values()]);
+        parsedLists.set(this.sections.get(key)!, list);
+      }
     }
     this.edited.clear();
     return this.sections;
   }
 
-  private put(key: string, value: object): void {
-    this.sections.set(key, Buffer.from(JSON.stringify(value)));
-    this.changed = true;
+  private own(): Map<string, Buffer> {
+    return (this.sections = this.ownSections ??= new Map(this.sections));
   }
 
-  private list(key: string): ReadonlyMap<string, SecretRecord> {
-    const list = this.lists.get(key) ?? new Map(this.records(key).map((record) => [record.name, record]));
-    this.lists.set(key, list);
+  private put(key: string, value: object | number): void {
+    this.own().set(key, Buffer.from(JSON.stringify(value)));
+  }
+
+  private projectsWith(prefix: string): string[] {
+    const names = [...this.sections.keys()]
+      .filter((key) => key.startsWith(prefix))
+      .map((key) => key.slice(prefix.length));
+    if (!names.every((name) => PROJECT_PATTERN.test(name))) throw damaged(this.path, 'a project name is not valid');
+    return names.sort();
+  }
+
+  private list(key: string): List {
+    const json = this.sections.get(key);
+    const known = this.edited.get(key) ?? (json ? parsedLists.get(json) : NO_SECRETS);
+    if (known) return known;
+    const list = new Map(this.records(json).map((record) => [record.name, record]));
+    parsedLists.set(json!, list);
     return list;
   }
 
   private edit(key: string): Map<string, SecretRecord> {
     const list = this.edited.get(key) ?? new Map(this.list(key));
     this.edited.set(key, list);
-    this.lists.set(key, list);
-    this.changed = true;
     return list;
   }
 
-  private records(key: string): SecretRecord[] {
-    const json = this.sections.get(key);
+  private remove(key: string, name: string): void {
+    if (this.list(key).has(name)) this.edit(key).delete(name);
+  }
+
+  private records(json: Buffer | undefined): SecretRecord[] {
     const parsed = json ? parseSection(this.path, json) : [];
     if (!Array.isArray(parsed)) throw damaged(this.path, 'a list of secrets is not a list');
     return parsed.map((item) => this.checkRecord(item));

@@ -1,23 +1,14 @@
-import { chmodSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { chmodSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { reasonOf, TvaultError } from '../errors.js';
-import { damaged, MAX_VAULT_BYTES, parseVault, type VaultFile } from './format.js';
 
 export const vaultPath = (folder: string): string => join(folder, 'vault.tvault');
 
 export const hasVault = (folder: string): boolean =>
   checkFolder(folder) && statSync(vaultPath(folder), { throwIfNoEntry: false }) !== undefined;
 
-/** Takes no lock: a commit replaces the file in one step, so a reader sees the old state or the new. */
-export function readVault(folder: string): VaultFile {
+export function requireVault(folder: string): void {
   if (!hasVault(folder)) throw new TvaultError('no_vault', `There is no vault in ${folder}.`, 'tvault init');
-  return readVaultFile(vaultPath(folder));
-}
-
-export function readVaultFile(path: string): VaultFile {
-  const stats = statSync(path);
-  if (!stats.isFile() || stats.size > MAX_VAULT_BYTES) throw damaged(path, 'it is not a file of at most 256 MiB');
-  return parseVault(path, readFileSync(path));
 }
 
 export function createFolder(folder: string): void {

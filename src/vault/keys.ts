@@ -1,6 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { TvaultError } from '../errors.js';
 import type * as Cipher from './cipher.js';
+import type { Contents } from './contents.js';
 import { deriveKey } from './derive.js';
 import { damaged, DEFAULT_COST, type Header, type KdfCost, type VaultFile } from './format.js';
 import type { SecretRecord } from './records.js';
@@ -13,6 +14,8 @@ const MAC_SUBKEY = 2;
 export class Keys {
   readonly #valueKey: Uint8Array;
   readonly #macKey: Uint8Array;
+  /** A value is forgotten with its record. */
+  readonly #opened = new WeakMap<SecretRecord, string>();
 
   private constructor(
     private readonly cipher: typeof Cipher,
@@ -60,10 +63,23 @@ export class Keys {
     return this.cipher.seal(this.#valueKey, valueBinding(project, name, version), Buffer.from(value));
   }
 
-  openValue(project: string, { name, version, value }: SecretRecord): string {
-    const plaintext = this.cipher.open(this.#valueKey, valueBinding(project, name, version), value);
-    if (plaintext) return plaintext.toString();
-    throw new TvaultError('damaged', `Version ${version} of ${name} is damaged.`, 'tvault restore BACKUP_FILE');
+  openValue(project: string, record: SecretRecord): string {
+    const { name, version } = record;
+    const value =
+      this.#opened.get(record) ??
+      this.cipher.open(this.#valueKey, valueBinding(project, name, version), record.value)?.toString();
+    if (value === undefined)
+      throw new TvaultError('damaged', `Version ${version} of ${name} is damaged.`, 'tvault restore BACKUP_FILE');
+    this.#opened.set(record, value);
+    return value;
+  }
+
+  /** Opens every version of every secret. */
+  verifyValues(contents: Contents): void {
+    contents.copy().mapRecords((project, record) => {
+      this.openValue(project, record);
+      return record;
+    });
   }
 }
 

@@ -1,14 +1,16 @@
 // Times whole processes side by side. `npm run bench -- start streams` runs only those parts.
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { secrets, writeStream } from './data.mjs';
 import { printRow, race, report } from './measure.mjs';
-import { argon2Script, emptyScript, passThrough, peers, piped, scratch, vault } from './workspace.mjs';
+import { argon2Script, emptyScript, passThrough, peers, piped, scratch, spawnScript, vault } from './workspace.mjs';
 
 const fifty = secrets(50);
-const small = await vault('small', fifty);
-const large = await vault('large', secrets(1000));
+const small = vault('small', fifty);
+const large = vault('large', secrets(1000));
 const stream = (kind, line) => writeStream(join(scratch, 'stream'), kind, line);
 
 function start() {
@@ -24,26 +26,97 @@ function start() {
   report('help --json', help, empty, 1.7);
 }
 
+async function agent() {
+  for (const each of [small, large]) each.now(['unlock', '--max', '10m']);
+  const [spawned, run, runLarge, get, set, echo, echoLarge] = race(
+    [
+      spawnScript(),
+      small.withAgent('run', '--', 'true'),
+      large.withAgent('run', '--', 'true'),
+      small.withAgent('get', 'SECRET_1'),
+      small.withAgent('set', 'SECRET_2', fifty.SECRET_2),
+      small.withAgent('run', '--', 'echo', 'hello'),
+      large.withAgent('run', '--', 'echo', 'hello'),
+    ],
+    41,
+  );
+  report('agent: run -- true, 50 secrets / spawn script', run, spawned, 1.75);
+  report('agent: run -- true, 1,000 secrets', runLarge, spawned, 2.5);
+  report('agent: get', get, spawned, 1.75);
+  report('agent: set', set, spawned, 1.75);
+  report('agent: run -- echo hello, 50 secrets', echo, spawned);
+  report('agent: run -- echo hello, 1,000 secrets', echoLarge, spawned);
+
+  const { argv, env } = small.withAgent('run', '--', 'true');
+  const runs = await Promise.allSettled(
+    Array.from({ length: 50 }, () => promisify(execFile)(argv[0], argv.slice(1), { env })),
+  );
+  printRow('agent: 50 parallel runs', `${runs.filter(({ status }) => status === 'fulfilled').length} succeed`);
+}
+
+function imports() {
+  const target = vault('imports', {});
+  target.now(['unlock', '--max', '10m']);
+  let round = 0;
+  for (const [name, tvault] of [
+    ['passphrase', target],
+    ['agent', target.withAgent],
+  ]) {
+    const [few, many] = race(
+      [10, 10_000].map((count) => {
+        const file = join(scratch, `${count}.env`);
+        writeFileSync(
+          file,
+          Object.entries(secrets(count))
+            .map(([key, value]) => `${key}='${value}'\n`)
+            .join(''),
+        );
+        // Each round starts from an empty vault.
+        const before = () => {
+          if (round++ === 0) target.now(['backup', join(scratch, 'empty')]);
+          target.now(['restore', join(scratch, 'empty')]);
+          target.now(['unlock', '--max', '10m']);
+        };
+        return { ...tvault('import', file), before };
+      }),
+      5,
+    );
+    report(`${name}: import 10,000 keys / 10 keys`, many, few, 5);
+  }
+}
+
+function audit() {
+  const [fresh, old] = ['fresh', 'old'].map((name) => vault(name, fifty));
+  old.now(['run', '--only', 'SECRET_1,SECRET_2,SECRET_3', 'true']);
+  const log = join(old.folder, 'audit.jsonl');
+  appendFileSync(log, `${readFileSync(log, 'utf8').trim().split('\n').pop()}\n`.repeat(1_000_000));
+  for (const each of [fresh, old]) each.now(['unlock', '--max', '10m']);
+  for (const args of [['run', '--', 'true'], ['list']]) {
+    const [baseline, time] = race([fresh.withAgent(...args), old.withAgent(...args)], 21);
+    report(`${args.join(' ')}, a million audit entries / none`, time, baseline);
+  }
+}
+
 function throughRun(file, cases) {
   const contenders = [passThrough('cat', file), ...cases.map(([, tvault]) => tvault('run', '--', 'cat', file))];
   const [baseline, ...times] = race(contenders.map(piped), 5);
   cases.forEach(([name, , target], index) => report(name, times[index], baseline, target));
 }
 
-async function streams() {
+function streams() {
   throughRun(stream('log'), [
     ['256 MiB of log, 50 secrets / pass-through', small, 2.3],
     ['256 MiB of log, 1,000 secrets', large, 4],
-    ['256 MiB of log, a 4-character secret among 50', await vault('short', { ...fifty, SECRET_0: 'e7x1' }), 4],
+    ['256 MiB of log, a 4-character secret among 50', vault('short', { ...fifty, SECRET_0: 'e7x1' }), 4],
   ]);
   throughRun(stream('colour'), [['256 MiB of coloured log', small, 4]]);
 }
 
-async function untuned() {
+function untuned() {
   for (const kind of ['json', 'base64', 'binary']) throughRun(stream(kind), [[`256 MiB of ${kind}`, small]]);
   const nearMatch = () => `${fifty.SECRET_1.slice(0, -1)} `;
   throughRun(stream('near', nearMatch), [['256 MiB of near-matches', small]]);
-  const repeats = await vault('repeats', { ...fifty, SECRET_0: `${'a'.repeat(60_000)}b` });
+  const repeats = vault('repeats', { ...fifty, SECRET_0: `${'a'.repeat(60_000)}b` });
   throughRun(stream('repeated'), [['256 MiB of "a", with a secret of 60,000 "a" and "b"', repeats]]);
 }
 
@@ -78,7 +151,7 @@ function againstPeers() {
   }
 }
 
-const parts = { start, streams, untuned, memory, peers: againstPeers };
+const parts = { start, agent, imports, audit, streams, untuned, memory, peers: againstPeers };
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}. Medians.\n`);
 printRow('Case / baseline', 'tvault', 'baseline', 'ratio', 'at most');
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) await parts[name]();

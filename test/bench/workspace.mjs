@@ -1,5 +1,4 @@
 // A scratch home with vaults, baseline scripts and peers.
-import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -17,20 +16,16 @@ export const env = { PATH: process.env.PATH, HOME: scratch };
 export const PASSPHRASE = 'benchmark passphrase';
 export const TVAULT = join(root, 'bin/tvault');
 
-await build({
-  entryPoints: [join(root, 'test/support/seed.mjs')],
-  bundle: true,
-  platform: 'node',
-  external: ['argon2', '@koromix/*'],
-  outfile: join(root, 'node_modules/.cache/seed.cjs'),
-});
-const { seedVault } = require(join(root, 'node_modules/.cache/seed.cjs'));
-
-/** Returns a function from arguments to a contender. */
-export async function vault(name, secrets) {
-  const folder = join(scratch, name);
-  await seedVault(folder, PASSPHRASE, secrets);
-  return (...args) => ({ argv: [TVAULT, ...args], env: { ...env, TVAULT_DIR: folder, TVAULT_PASSPHRASE: PASSPHRASE } });
+/** Returns a function from arguments to a contender; its `withAgent` gives one that has no passphrase. */
+export function vault(name, secrets) {
+  const locked = { ...env, TVAULT_DIR: join(scratch, name) };
+  const unlocked = { ...locked, TVAULT_PASSPHRASE: PASSPHRASE };
+  const now = (args, input) => execFileSync(TVAULT, args, { env: unlocked, input, stdio: 'pipe' });
+  now(['init']);
+  now(['import', '-'], JSON.stringify(secrets));
+  const contender = (...args) => ({ argv: [TVAULT, ...args], env: unlocked });
+  const withAgent = (...args) => ({ argv: [TVAULT, ...args], env: locked });
+  return Object.assign(contender, { now, withAgent, folder: locked.TVAULT_DIR });
 }
 
 function script(name, source) {
@@ -44,6 +39,7 @@ export const argon2Script = script(
   'argon2',
   `require(${JSON.stringify(require.resolve('argon2'))}).hash('x', { raw: true, memoryCost: 65536, timeCost: 3, parallelism: 4 });`,
 );
+export const spawnScript = script('spawn', `require('node:child_process').spawn('true', { stdio: 'inherit' });`);
 export const passThrough = script(
   'pass-through',
   `require('node:child_process').spawn(process.argv[2], process.argv.slice(3)).stdout.pipe(process.stdout);`,
@@ -55,12 +51,15 @@ export const piped = (contender) => ({
   argv: ['bash', '-o', 'pipefail', '-c', '"$@" | cat', 'bash', ...contender.argv],
 });
 
+// Pinned, because the switches that turn telemetry off differ between versions.
+const PEERS = ['@dotenvx/dotenvx@2.38.2', 'varlock@1.20.0'];
+
 /** Installs dotenvx and varlock, and gives each the same secrets. */
 export function peers(secrets) {
   const cwd = join(scratch, 'peers');
   mkdirSync(cwd);
   writeFileSync(join(cwd, 'package.json'), '{}');
-  execFileSync('npm', ['install', '--silent', '--ignore-scripts', '@dotenvx/dotenvx', 'varlock'], {
+  execFileSync('npm', ['install', '--silent', '--ignore-scripts', ...PEERS], {
     cwd,
     stdio: 'inherit',
   });
@@ -69,7 +68,7 @@ export function peers(secrets) {
     DO_NOT_TRACK: '1',
     VARLOCK_TELEMETRY_DISABLED: 'true',
     DOTENVX_NO_ARMOR: 'true',
-    DOTENVX_OPS_OFF: 'true',
+    DOTENVX_NO_NATIVE: 'true',
   };
   const lines = Object.entries(secrets).map(([name, value]) => `${name}='${value}'\n`);
 

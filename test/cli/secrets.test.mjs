@@ -30,6 +30,8 @@ describe('set', () => {
     ['two values', ['KEY', 'CANARY', '--stdin'], 'CANARY'],
     ['an unquoted value', ['KEY', 'CANARY', 'CANARY']],
     ['a value that looks like an option', ['KEY', '--CANARY']],
+    ['a value that looks like short options', ['KEY', '-hCANARY']],
+    ['a description that holds another value', ['NEW', 'CANARY', '-d', KEY]],
     ['NAME=VALUE', ['KEY=CANARY']],
     ['a long name', ['CANARY'.padEnd(256, 'x'), 'value']],
     ['a value too short to hide over a secret', ['KEY', 'abc']],

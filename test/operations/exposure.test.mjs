@@ -13,6 +13,8 @@ test.for([
   ['AWS_REGION', 'eu-west-1', 'plain'],
   ['ACCOUNT', '123456', 'secret'],
   ['DOOR_PIN', '4711', 'secret'],
+  ['ADMINPIN', '4711', 'secret'],
+  ['API_USER', 'ak_9f8e7d6c5b4a3928', 'secret'],
   ['doorPin', '4711', 'secret'],
   ['DB_PASSWORD', 'production', 'secret'],
   ['SECRET_NAME', 'postgres', 'secret'],

@@ -228,6 +228,10 @@ describe('redaction', () => {
     expect(printed).not.toMatch(/dummy|line|\w{12}/);
   });
 
+  test('a child that is killed in the middle of a value does not show it', async () => {
+    expect((await (await homeWith()).tvault(sh('printf %.30s $KEY; kill -KILL $$'))).stdout).toBe('dummy_li«vault:…»');
+  });
+
   test('altering binary output fails a run that would have succeeded', async () => {
     const home = await homeWith();
     const binary = 'printf "\\0\\1%s" $KEY';

@@ -38,6 +38,15 @@ test.for([
   await terminal.shows(/count 1\nready>/);
 });
 
+test('Ctrl-C in a flood of output shows no more of a value than silence would', async (context) => {
+  const { terminal } = await open(context);
+  terminal.enter(`tvault run sh -c 'yes $KEY'`);
+  await terminal.shows('«vault:KEY»');
+  terminal.press('C-c');
+  await terminal.atPrompt();
+  expect(terminal.screen('-S', '-')).not.toMatch(/dummy_liv|p7dc/);
+});
+
 test('Ctrl-C also ends the script that called tvault', async (context) => {
   const { home, terminal } = await open(context);
   home.write('script', `tvault run sh -c 'echo started; exec sleep 20'; echo went on $?`);
@@ -87,17 +96,20 @@ test.for(['', '</dev/null'])('Ctrl-Z stops the child, and bg and fg go on (%s)',
   await terminal.shows('got hello');
 });
 
-test.for(['tvault run less text', 'cat text | tvault run less'])('`%s` pages', async (command, context) => {
-  requirePrograms(context, 'less');
-  const { home, terminal } = await open(context);
-  home.write('text', `${KEY}\n${Array.from({ length: 200 }, (_, line) => `line ${line}\n`).join('')}`);
-  terminal.enter(`${command}; echo status $?`);
-  await terminal.shows(/^«vault:KEY»\nline 0/);
-  terminal.press('G');
-  await terminal.shows('line 199');
-  terminal.press('q');
-  await terminal.shows('status 0');
-});
+test.for(['tvault run less text', 'cat text | tvault run less', `tvault run sh -c 'less text >&2' > out`])(
+  '`%s` pages',
+  async (command, context) => {
+    requirePrograms(context, 'less');
+    const { home, terminal } = await open(context);
+    home.write('text', `${KEY}\n${Array.from({ length: 200 }, (_, line) => `line ${line}\n`).join('')}`);
+    terminal.enter(`${command}; echo status $?`);
+    await terminal.shows(/^«vault:KEY»\nline 0/);
+    terminal.press('G');
+    await terminal.shows('line 199');
+    terminal.press('q');
+    await terminal.shows('status 0');
+  },
+);
 
 test('vim edits, suspends and resumes', async (context) => {
   requirePrograms(context, 'vi');

@@ -114,7 +114,7 @@ test.for([
 test('a ciphertext opens only under its own project, name and version', async () => {
   const keys = await Keys.create(PASSPHRASE);
   const record = { name: 'A', version: 1, value: keys.sealValue('one', 'A', 1, KEY) };
-  expect(keys.openValue('one', record)).toBe(KEY);
+  expect(keys.openValue('one', { ...record })).toBe(KEY);
   for (const [project, change] of [
     ['two', {}],
     ['one', { name: 'B' }],

@@ -1,9 +1,13 @@
 import { closeSync, statSync } from 'node:fs';
+import { agentStatus } from '../../agent/client.js';
+import { checkLog } from '../../audit/log.js';
 import { asTvaultError, TvaultError } from '../../errors.js';
 import { readLocked } from '../../operations/catalog.js';
 import { secretsOf } from '../../operations/lookup.js';
 import { openPipe } from '../../system/descriptors.js';
 import { vaultPath } from '../../vault/folder.js';
+import { Access, cliCaller } from '../access.js';
+import { untilWhen } from '../agent-text.js';
 import type { Invocation } from '../invocation.js';
 import { asLines, counted, painter, printable } from '../output.js';
 import { suppliedPassphrase } from '../passphrase.js';
@@ -48,6 +52,12 @@ export async function doctor(invocation: Invocation): Promise<void> {
       'project',
       () => `${invocation.project}, ${counted(secretsOf(readLocked(folder), invocation.project).size, 'secret')}`,
     );
+    await check('audit log', () => `can be written, ${Math.ceil(checkLog(folder) / 1024)} KiB`);
+    await check(
+      'agent',
+      () => agentStatus(folder).then((agent) => agent && `unlocked ${untilWhen(agent)}`),
+      'not running',
+    );
     await check(
       'values',
       () => checkValues(invocation),
@@ -82,7 +92,6 @@ function requirePrivate(path: string, mode: string): string {
 
 async function checkValues(invocation: Invocation): Promise<string | undefined> {
   if (suppliedPassphrase(invocation) === undefined) return undefined;
-  const { unlock } = await import('../unlock.js');
-  await (await unlock(invocation)).verifyAll();
+  await (await new Access(invocation).direct()).verifyAll(cliCaller());
   return 'the vault is authentic and every value opens';
 }

@@ -15,7 +15,7 @@ export function help(invocation: Invocation): void | Promise<void> {
 
 /** Describes a command, a group of commands or, with no name, all of them. */
 export async function showHelp(invocation: Invocation, name: string): Promise<void> {
-  const spec = findCommand(name);
+  const spec = commandsIn(name).length > 0 ? undefined : findCommand(name);
   const specs = name === '' ? COMMANDS : spec ? [spec] : commandsIn(name);
   if (specs.length === 0) throw unknownCommand(name);
   if (invocation.json) {

@@ -1,26 +1,30 @@
 import { resolve } from 'node:path';
+import { stopAgent } from '../../agent/control.js';
+import { TvaultError } from '../../errors.js';
 import * as lifecycle from '../../operations/lifecycle.js';
 import { vaultPath } from '../../vault/folder.js';
+import { Access, cliCaller } from '../access.js';
 import type { Invocation } from '../invocation.js';
-import { askNewPassphrase, askPassphrase, suppliedPassphrase } from '../passphrase.js';
+import { note } from '../output.js';
+import { askNewPassphrase, askPassphrase, passphraseIn, suppliedPassphrase } from '../passphrase.js';
 import { withSpinner } from '../spinner.js';
-import { unlock } from '../unlock.js';
 
 export async function init(invocation: Invocation): Promise<void> {
   const { folder } = invocation;
   lifecycle.requireNoVault(folder);
   const supplied = suppliedPassphrase(invocation);
   const passphrase = supplied ?? (await askNewPassphrase('TVAULT_PASSPHRASE'));
-  await withSpinner('Creating the vault', lifecycle.createVault(folder, passphrase));
+  await withSpinner('Creating the vault', lifecycle.createVault(folder, passphrase, cliCaller()));
   const warning = supplied === undefined ? '' : ' A lost passphrase cannot be recovered.';
   const path = vaultPath(folder);
   invocation.confirm({ vault_file: path, created: true }, `Created ${path}.${warning} Next: tvault set NAME`);
 }
 
 export async function rotate(invocation: Invocation): Promise<void> {
-  const gate = await unlock(invocation);
-  const passphrase = process.env.TVAULT_NEW_PASSPHRASE || (await askNewPassphrase('TVAULT_NEW_PASSPHRASE'));
-  await withSpinner('Sealing every value under new keys', lifecycle.rotateKeys(gate, passphrase));
+  const gate = await new Access(invocation).direct(needsPassphrase('Changing the passphrase'));
+  const passphrase = passphraseIn('TVAULT_NEW_PASSPHRASE') ?? (await askNewPassphrase('TVAULT_NEW_PASSPHRASE'));
+  await withSpinner('Sealing every value under new keys', lifecycle.rotateKeys(gate, passphrase, cliCaller()));
+  await stopAgent(invocation.folder, cliCaller());
   invocation.confirm(
     { vault_file: vaultPath(invocation.folder), rotated: true },
     'Changed the passphrase and every key. Earlier backups still open with the old passphrase.',
@@ -28,17 +32,35 @@ export async function rotate(invocation: Invocation): Promise<void> {
 }
 
 export function backup(invocation: Invocation): void {
-  const path = lifecycle.backUp(invocation.folder, resolve(invocation.args[0]!), invocation.has('force'));
-  invocation.confirm({ backup_file: path }, `Backed up to ${path}. It opens with the current passphrase.`);
+  const { path, auditFailure } = lifecycle.backUp(
+    invocation.folder,
+    invocation.args[0]!,
+    invocation.has('force'),
+    cliCaller(),
+  );
+  invocation.confirm(
+    { backup_file: path, audited: !auditFailure },
+    `Backed up to ${path}. It opens with the current passphrase.`,
+  );
+  if (auditFailure) note(`tvault: this backup is not in the audit log. ${auditFailure.message}`);
 }
 
 export async function restore(invocation: Invocation): Promise<void> {
   const { folder } = invocation;
   const file = lifecycle.readBackup(resolve(invocation.args[0]!));
-  const passphrase = suppliedPassphrase(invocation) ?? (await askPassphrase('Passphrase of the backup: '));
-  const kept = await withSpinner('Verifying the backup', lifecycle.restore(folder, file, passphrase));
+  const passphrase =
+    suppliedPassphrase(invocation) ?? (await askPassphrase('Passphrase of the backup: ', needsPassphrase('Restoring')));
+  const kept = await withSpinner('Verifying the backup', lifecycle.restore(folder, file, passphrase, cliCaller()));
+  await stopAgent(folder, cliCaller());
   invocation.confirm(
     { vault_file: vaultPath(folder), replaced_file: kept ?? null },
     `Restored ${vaultPath(folder)}.${kept ? ` The vault that it replaces is kept as ${kept}.` : ''}`,
   );
 }
+
+const needsPassphrase = (what: string): TvaultError =>
+  new TvaultError(
+    'passphrase_required',
+    `${what} takes the passphrase itself.`,
+    'Run this in a terminal, or set TVAULT_PASSPHRASE_FILE.',
+  );

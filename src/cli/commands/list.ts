@@ -1,38 +1,81 @@
-import { findSecrets, type Query, readLocked } from '../../operations/catalog.js';
+import { lastUses } from '../../audit/usage.js';
+import { deletedIn, historyOf, type Query, readLocked, secretsIn, summariesOf } from '../../operations/catalog.js';
+import type { Found } from '../../operations/lookup.js';
 import type { Invocation } from '../invocation.js';
 import { asLines, localTime, note, painter, print, printJson, table } from '../output.js';
 
-export const list = (invocation: Invocation): Promise<void> => show(invocation, { prefix: invocation.text('prefix') });
+export function list(invocation: Invocation): Promise<void> {
+  const { folder, project } = invocation;
+  const secrets = (invocation.has('deleted') ? deletedIn : secretsIn)(readLocked(folder), project);
+  return show(invocation, secrets, { prefix: invocation.text('prefix') }, 'FROM');
+}
 
-export const search = (invocation: Invocation): Promise<void> =>
-  show(invocation, {
+export function search(invocation: Invocation): Promise<void> {
+  const query = {
     text: invocation.args[0],
     nameLike: invocation.text('name-like'),
     prefix: invocation.text('prefix'),
     ...invocation.timeRange,
     minVersion: invocation.count('min-version'),
     limit: invocation.count('limit'),
-  });
+  };
+  return show(invocation, secretsIn(readLocked(invocation.folder), invocation.projectFlag), query, 'PROJECT');
+}
 
-async function show(invocation: Invocation, query: Query): Promise<void> {
-  const found = findSecrets(readLocked(invocation.folder), invocation.project, query);
+export async function history(invocation: Invocation): Promise<void> {
+  const versions = historyOf(readLocked(invocation.folder), invocation.project, invocation.args[0]!);
+  const rows = versions.map(({ version, exposure, updated_at, deleted_at }, index) => [
+    String(version),
+    exposure,
+    localTime(updated_at, true),
+    deleted_at ? `deleted ${localTime(deleted_at)}` : index === 0 ? 'current' : '',
+  ]);
+  const paint = await painter(1);
+  invocation.show(versions, () => table([['VERSION', 'EXPOSURE', 'CHANGED', ''], ...rows], paint));
+}
+
+async function show(
+  invocation: Invocation,
+  secrets: readonly Found[],
+  query: Query,
+  holderHeading: string,
+): Promise<void> {
+  const summaries = summariesOf(secrets, query);
   if (invocation.has('names-only')) {
-    const names = found.map(({ name }) => name);
+    const names = [...new Set(summaries.map(({ name }) => name))];
     return invocation.show(names, () => asLines(names));
   }
+  const last = lastUses(invocation.folder);
+  const found = summaries.map((secret) => ({
+    ...secret,
+    last_used_at: last.get(`${secret.project}/${secret.name}`) ?? null,
+  }));
   if (invocation.json) return printJson(found);
   if (found.length === 0) {
-    const isFiltered = Object.values(query).some((condition) => condition !== undefined);
+    const isEmpty = secrets.length === 0 && !invocation.has('deleted');
     return note(
-      isFiltered ? 'No secret matches.' : `Project ${invocation.project} has no secrets. Add one: tvault set NAME`,
+      isEmpty
+        ? `Project ${invocation.project} has no secrets. Add some: tvault set NAME, or tvault import`
+        : 'No secret matches.',
     );
   }
+  const showHolder = found.some(({ project }) => project !== invocation.project);
+  const holder = (text: string): string[] => (showHolder ? [text] : []);
+  const heading = [
+    'NAME',
+    ...holder(holderHeading),
+    'EXPOSURE',
+    invocation.has('deleted') ? 'DELETED' : 'CHANGED',
+    'LAST USED',
+    'DESCRIPTION',
+  ];
   const rows = found.map((secret) => [
     secret.name,
+    ...holder(secret.project),
     secret.exposure,
-    String(secret.version),
-    localTime(secret.updated_at),
+    localTime(secret.deleted_at ?? secret.updated_at),
+    secret.last_used_at ? localTime(secret.last_used_at) : 'never',
     secret.description,
   ]);
-  print(table([['NAME', 'EXPOSURE', 'VERSION', 'CHANGED', 'DESCRIPTION'], ...rows], await painter(1)));
+  print(table([heading, ...rows], await painter(1)));
 }

@@ -1,14 +1,13 @@
 import { errnoOf } from '../../errors.js';
 import { compilePatterns } from '../../redact/forms.js';
 import { RedactedOutput } from '../../run/output.js';
+import { perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
 import { note } from '../output.js';
 import { passphrasesToHide } from '../passphrase.js';
-import { unlock } from '../unlock.js';
 
 export async function redact(invocation: Invocation): Promise<void> {
-  const gate = await unlock(invocation);
-  const secrets = [...(await gate.perform('redact', invocation.project, {})), ...passphrasesToHide(invocation)];
+  const secrets = [...(await perform(invocation, 'redact', {})), ...passphrasesToHide(invocation)];
   const output = new RedactedOutput(1, () => compilePatterns(secrets));
   for await (const chunk of process.stdin) {
     await output.write(chunk as Buffer);

@@ -1,24 +1,20 @@
-import { errnoOf, reasonOf, TvaultError } from '../../errors.js';
+import { asTvaultError, errnoOf, reasonOf, TvaultError } from '../../errors.js';
+import { withoutValues } from '../../redact/marker.js';
 import { childEnvironment } from '../../run/environment.js';
 import type { Outcome } from '../../run/run.js';
 import { callerEnvironment, inheritedDescriptors, requireTextArguments } from '../../system/launch.js';
 import { dieBy, exitNow, shieldMemory } from '../../system/process.js';
+import { Access } from '../access.js';
 import type { Invocation } from '../invocation.js';
 import { isTerminal, note } from '../output.js';
 import { passphrasesToHide } from '../passphrase.js';
-import { unlock } from '../unlock.js';
+import { runRequest } from '../run-request.js';
 
 export async function run(invocation: Invocation): Promise<void> {
   requireTextArguments();
-  const redact = !invocation.has('no-redact');
-  const selectors = {
-    only: invocation.list('only'),
-    prefix: invocation.list('prefix'),
-    stripPrefix: invocation.has('strip-prefix'),
-  };
+  const { argv, request } = await runRequest(invocation);
   const load = (): Promise<typeof import('../../run/run.js')> => import('../../run/run.js');
-  const gate = await unlock(invocation, () => void load().then(shieldMemory));
-  const grant = await gate.perform('run', invocation.project, { ...selectors, redact });
+  const grant = await new Access(invocation, () => void load().then(shieldMemory)).perform('run', request);
   if (grant.withheld.length > 0) note(`tvault: no child is given ${grant.withheld.join(', ')}.`);
 
   // So that a tvault inside the child works where this one did.
@@ -26,9 +22,16 @@ export async function run(invocation: Invocation): Promise<void> {
   if (invocation.setting('vault')) inherited.set('TVAULT_DIR', invocation.folder);
   if (invocation.setting('project')) inherited.set('TVAULT_PROJECT', invocation.project);
   const environment = childEnvironment(inherited, grant.variables, invocation.has('clean-env'));
-  const hidden = redact ? [...grant.hidden, ...passphrasesToHide(invocation)] : [];
+  const hidden = request.redact ? [...grant.hidden, ...passphrasesToHide(invocation)] : [];
   const { runCommand } = await load();
-  endLikeChild(await runCommand({ argv: invocation.args, environment, descriptors: inheritedDescriptors() }, hidden));
+  const outcome = await runCommand({ argv, environment, descriptors: inheritedDescriptors() }, hidden).catch(
+    (failure: unknown) => {
+      // As after `tvault run -- $KEY`.
+      const { code, message, hint } = asTvaultError(failure);
+      throw new TvaultError(code, withoutValues(message, hidden), hint);
+    },
+  );
+  endLikeChild(outcome);
 }
 
 function endLikeChild({ ending, outputs }: Outcome): void {

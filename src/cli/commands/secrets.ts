@@ -1,24 +1,19 @@
 import { TvaultError } from '../../errors.js';
-import { readLocked } from '../../operations/catalog.js';
 import type { Charset } from '../../operations/charsets.js';
-import { requireSecret, secretsOf } from '../../operations/lookup.js';
 import type { Details, Stored } from '../../operations/secrets.js';
 import { checkName } from '../../operations/validate.js';
 import { EXPOSURES } from '../../vault/records.js';
+import { Access, perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
 import { isTerminal } from '../output.js';
-import { unlock } from '../unlock.js';
-import { valueSource } from '../value-input.js';
+import { askForValue, givenValue } from '../value-input.js';
 
 export async function set(invocation: Invocation): Promise<void> {
   const details = detailsOf(invocation);
-  const readValue = await valueSource(invocation, details.name);
-  const gate = await unlock(invocation);
-  confirmStored(
-    invocation,
-    'Stored',
-    await gate.perform('set', invocation.project, { ...details, value: await readValue() }),
-  );
+  const access = new Access(invocation);
+  const value =
+    givenValue(invocation, details.name) ?? (await askForValue(invocation, details.name, () => access.prepare()));
+  confirmStored(invocation, 'Stored', await access.perform('set', { ...details, value }));
 }
 
 export async function generate(invocation: Invocation): Promise<void> {
@@ -27,8 +22,7 @@ export async function generate(invocation: Invocation): Promise<void> {
     length: invocation.count('length')!,
     charset: invocation.text('charset') as Charset,
   };
-  const gate = await unlock(invocation);
-  confirmStored(invocation, 'Generated', await gate.perform('generate', invocation.project, input));
+  confirmStored(invocation, 'Generated', await perform(invocation, 'generate', input));
 }
 
 export async function edit(invocation: Invocation): Promise<void> {
@@ -40,36 +34,58 @@ export async function edit(invocation: Invocation): Promise<void> {
       `To change the value: tvault set ${details.name}`,
     );
   }
-  const edited = await (await unlock(invocation)).perform('edit', invocation.project, details);
+  const edited = await perform(invocation, 'edit', details);
   invocation.confirm(edited, `Updated ${edited.name} (${edited.exposure}).`);
 }
 
 export async function get(invocation: Invocation): Promise<void> {
-  const name = checkName(invocation.args[0]!);
-  const { project } = invocation;
-  const { value } = await (await unlock(invocation)).perform('get', project, { name });
-  invocation.show({ name, project, value }, () => (isTerminal(1) && !value.endsWith('\n') ? `${value}\n` : value));
+  const name = nameOf(invocation);
+  const { value, version } = await perform(invocation, 'get', { name, version: invocation.count('version') });
+  invocation.show({ name, project: invocation.project, version, value }, () =>
+    isTerminal(1) && !value.endsWith('\n') ? `${value}\n` : value,
+  );
 }
 
 export async function remove(invocation: Invocation): Promise<void> {
-  const name = checkName(invocation.args[0]!);
-  const { folder, project } = invocation;
+  const name = nameOf(invocation);
+  const { project } = invocation;
+  const purge = invocation.has('purge');
   if (!invocation.has('yes')) {
-    requireSecret(secretsOf(readLocked(folder), project), project, name);
-    await requireConsent(`Delete ${name} from project ${project}?`, `tvault delete ${name} --yes`);
+    const { requireConsent } = await import('../consent.js');
+    const question = purge
+      ? `Remove every version of ${name} from project ${project}, for good?`
+      : `Delete ${name} from project ${project}?`;
+    await requireConsent(question, `tvault delete ${name}${purge ? ' --purge' : ''} --yes`);
   }
-  await (await unlock(invocation)).perform('delete', project, { name });
-  invocation.confirm({ name, project, deleted: true }, `Deleted ${name} from project ${project}.`);
+  const deleted = await perform(invocation, purge ? 'purge' : 'delete', { name });
+  const inherited = deleted.now_inherited_from
+    ? ` The value in project ${deleted.now_inherited_from} applies now.`
+    : '';
+  const undo = purge ? '' : ` For 30 days, \`tvault undelete ${name}\` brings it back.`;
+  invocation.confirm(
+    deleted,
+    `${purge ? 'Removed every version of' : 'Deleted'} ${name} from project ${project}.${inherited}${undo}`,
+  );
 }
 
-async function requireConsent(question: string, withoutAsking: string): Promise<void> {
-  const { askYesNo, canPrompt } = await import('../prompt.js');
-  if (!canPrompt()) throw new TvaultError('usage', 'There is no terminal to confirm this.', withoutAsking);
-  if (!(await askYesNo(question))) throw new TvaultError('cancelled', 'Cancelled. Nothing was changed.', withoutAsking);
+export async function undelete(invocation: Invocation): Promise<void> {
+  const secret = await perform(invocation, 'undelete', { name: nameOf(invocation) });
+  invocation.confirm(secret, `Brought back ${secret.name} in project ${secret.project} (version ${secret.version}).`);
 }
+
+export async function rollback(invocation: Invocation): Promise<void> {
+  const version = invocation.count('to')!;
+  confirmStored(
+    invocation,
+    `Restored version ${version} of`,
+    await perform(invocation, 'rollback', { name: nameOf(invocation), version }),
+  );
+}
+
+const nameOf = (invocation: Invocation): string => checkName(invocation.args[0]!);
 
 const detailsOf = (invocation: Invocation): Details => ({
-  name: checkName(invocation.args[0]!),
+  name: nameOf(invocation),
   description: invocation.text('description'),
   exposure: EXPOSURES.find((exposure) => invocation.has(exposure)),
 });

@@ -1,41 +1,40 @@
+import { agentStatus } from '../../agent/client.js';
 import { readLocked } from '../../operations/catalog.js';
 import { secretsOf } from '../../operations/lookup.js';
 import { vaultPath } from '../../vault/folder.js';
+import { agentData, untilWhen } from '../agent-text.js';
 import type { Invocation } from '../invocation.js';
 import { asLines, counted, printable } from '../output.js';
+import { whyChosen } from '../project-text.js';
 
-export function status(invocation: Invocation): void {
-  const { folder, project } = invocation;
+export async function status(invocation: Invocation): Promise<void> {
+  const { folder, project, currentProject } = invocation;
   const contents = readLocked(folder);
   const projects = contents.projectNames();
   const secrets = projects.includes(project) ? secretsOf(contents, project).size : null;
-  const unlock = invocation.setting('passphrase-file')
-    ? 'passphrase-file'
-    : process.env.TVAULT_PASSPHRASE
-      ? 'environment'
-      : 'prompt';
+  const agent = await agentStatus(folder);
+  const ways = {
+    'passphrase-file': invocation.setting('passphrase-file') && 'with the passphrase file',
+    environment: process.env.TVAULT_PASSPHRASE && 'with TVAULT_PASSPHRASE',
+    agent: agent && invocation.mayUseAgent && `by the agent, ${untilWhen(agent)}`,
+    prompt: 'locked; `tvault unlock` unlocks it for the day',
+  };
+  const [unlock, how] = Object.entries(ways).find(([, text]) => text)!;
   const data = {
     vault_dir: folder,
     vault_file: vaultPath(folder),
-    project,
+    ...currentProject,
     secrets,
     projects,
     locked: unlock === 'prompt',
     unlock,
+    agent: agentData(agent),
   };
-  const how = {
-    'passphrase-file': 'with the passphrase file',
-    environment: 'with TVAULT_PASSPHRASE',
-    prompt: 'locked; asks for the passphrase',
-  };
-  invocation.show(data, () =>
-    asLines(
-      [
-        `Vault     ${data.vault_file}`,
-        `Project   ${project} (${secrets === null ? 'does not exist' : counted(secrets, 'secret')})`,
-        `Projects  ${projects.length}`,
-        `Unlock    ${how[unlock]}`,
-      ].map(printable),
-    ),
-  );
+  const lines = [
+    `Vault     ${data.vault_file}`,
+    `Project   ${project} (${whyChosen(currentProject)}; ${secrets === null ? 'it does not exist' : counted(secrets, 'secret')})`,
+    `Projects  ${projects.length}`,
+    `Unlock    ${how}`,
+  ];
+  invocation.show(data, () => asLines(lines.map(printable)));
 }

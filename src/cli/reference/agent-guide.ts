@@ -11,25 +11,26 @@ export const AGENT_GUIDE = {
     {
       step: 'find a key by metadata',
       why: 'Names and descriptions say which secret to use. Values are never shown or searched.',
-      commands: ['tvault search stripe --json', 'tvault list --names-only --json'],
+      commands: ['tvault search stripe --json', 'tvault list --names-only --json', 'tvault check .env.example'],
     },
     {
       step: 'use the narrowest path',
-      why: 'Give a command only the secrets that it needs. Single quotes keep your own shell from expanding the variable.',
+      why: 'Give a command only the secrets that it needs. In the text of -c, put {{vault:NAME}} bare or in double quotes, never in single quotes.',
       commands: [
         'tvault run --only DATABASE_URL -- npm run migrate',
-        `tvault run --only API_KEY -- sh -c 'curl -H "Authorization: Bearer $API_KEY" https://api.example.com'`,
+        `tvault run -c 'curl -H "Authorization: Bearer {{vault:API_KEY}}" https://api.example.com'`,
         'tvault generate SESSION_SECRET -d "Signs cookies"',
       ],
     },
     {
       step: 'review the result',
       why: '«vault:NAME» in output is a hidden value, not the text to use. The exit status is that of the command, except 125: tvault itself failed, and stderr says why.',
-      commands: ['tvault redact < app.log'],
+      commands: ['tvault audit --since 10m --json', 'tvault scan --staged', 'tvault redact < app.log'],
     },
   ],
   avoid: [
-    'tvault get and run --no-redact: they put values in your context.',
+    'tvault get, env, export and run --no-redact: they put values in your context.',
+    'Reading .env files. `tvault import` moves them in without showing them.',
     'Asking your human to paste a secret or the passphrase. Ask them to run `tvault set NAME` in their own terminal.',
     'Values in arguments, files, commits or descriptions.',
     'Printing part of a value, or reversing or re-encoding it: redaction cannot follow that.',
@@ -38,7 +39,8 @@ export const AGENT_GUIDE = {
   ],
   errors: {
     format: 'With --json, one line on stderr: {"error":{"code","message","hint"}}. The hint says what to try next.',
-    locked: 'Stop, and pass the hint to your human.',
+    locked: 'Stop, and ask your human to run `tvault unlock` in their own terminal.',
+    passphrase_required: 'Only your human can run this command.',
     not_found: 'Check the suggestion in the message, or search.',
     denied: 'Use the secret through tvault run.',
   },

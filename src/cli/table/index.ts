@@ -1,4 +1,8 @@
+import { AGENT_COMMANDS } from './agent.js';
+import { FILE_COMMANDS } from './files.js';
+import { HISTORY_COMMANDS } from './history.js';
 import { LEARN_COMMANDS } from './learn.js';
+import { PROJECT_COMMANDS } from './projects.js';
 import { SECRET_COMMANDS } from './secrets.js';
 import type { CommandSpec } from './spec.js';
 import { USE_COMMANDS } from './use.js';
@@ -9,6 +13,10 @@ export const TAGLINE = 'Let programs and AI agents use secrets without seeing th
 export const SECTIONS: Readonly<Record<string, readonly CommandSpec[]>> = {
   'Use secrets': USE_COMMANDS,
   'Keep secrets': SECRET_COMMANDS,
+  'Unlock once': AGENT_COMMANDS,
+  'Move in and out': FILE_COMMANDS,
+  Projects: PROJECT_COMMANDS,
+  'History and audit': HISTORY_COMMANDS,
   'Look after the vault': VAULT_COMMANDS,
   Learn: LEARN_COMMANDS,
 };

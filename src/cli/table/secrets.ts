@@ -82,6 +82,7 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
     description:
       'Prints the exact value, adding a line end only on a terminal. A use-only secret is refused. To use a secret without seeing it, use run.',
     arguments: [SECRET_NAME],
+    options: [{ name: 'version', value: 'N', description: 'An earlier version' }],
     examples: [['tvault get STRIPE_KEY', 'Show the value']],
     needs: 'unlock',
     reveals: true,
@@ -92,9 +93,10 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
     name: 'delete',
     aliases: ['rm'],
     summary: 'Delete a secret',
-    description: 'Asks first; without a terminal it needs --yes.',
+    description:
+      'It is out of use at once, and undelete can bring it back for 30 days. Asks first; without a terminal it needs --yes.',
     arguments: [SECRET_NAME],
-    options: [YES],
+    options: [YES, { name: 'purge', description: 'Remove every version now, for good' }],
     examples: [['tvault delete OLD_KEY -y', 'Delete without being asked']],
     needs: 'unlock',
     errors: ['not_found', 'busy'],
@@ -105,7 +107,7 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
     aliases: ['ls'],
     summary: "List the project's secrets, without values",
     description: 'Needs no passphrase. With --names-only and --json it prints an array of names.',
-    options: [NAMES_ONLY, PREFIX],
+    options: [NAMES_ONLY, PREFIX, { name: 'deleted', description: 'List what undelete can bring back' }],
     examples: [['tvault list --names-only --json', 'Get the names in a script']],
     needs: 'locked',
     errors: ['not_found'],
@@ -114,7 +116,8 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
   {
     name: 'search',
     summary: 'Find secrets by name, description or age',
-    description: 'Needs no passphrase and never shows or searches values. A secret must fit every condition.',
+    description:
+      'Needs no passphrase and never shows or searches values. It covers every project unless --project is given. A secret must fit every condition.',
     arguments: [{ name: 'TEXT', optional: true, description: 'Text in the name or the description, in any case' }],
     options: [
       { name: 'name-like', value: 'PATTERN', description: 'Part of the name, or a pattern with *, in any case' },

@@ -54,3 +54,8 @@ export const timeRange = (what: string): OptionSpec[] => [
   { name: 'since', value: 'TIME', description: `${what} at or after this: 2h, 7d, 2027-01-31 or RFC 3339` },
   { name: 'until', value: 'TIME', description: `${what} at or before this` },
 ];
+
+export const EXPANSION: readonly OptionSpec[] = [
+  { name: 'expand', description: "Expand ${NAME} from the files' own variables", conflicts: ['no-expand'] },
+  { name: 'no-expand', description: 'Keep ${NAME} as typed' },
+];

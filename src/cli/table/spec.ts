@@ -21,6 +21,7 @@ export interface OptionSpec {
   readonly value?: string;
   readonly description: string;
   readonly repeatable?: true;
+  readonly required?: true;
   readonly choices?: readonly string[];
   readonly default?: string;
   readonly conflicts?: readonly string[];
@@ -62,6 +63,7 @@ export const usageOf = (spec: CommandSpec): string =>
   [
     'tvault',
     spec.name,
+    ...(spec.options ?? []).filter(({ required }) => required).map(flagsOf),
     '[options]',
     ...(spec.wraps ? ['[--]'] : []),
     ...(spec.arguments ?? []).map(placeholderOf),

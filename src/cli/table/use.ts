@@ -1,4 +1,4 @@
-import { SELECTORS } from './shared.js';
+import { EXPANSION, SELECTORS } from './shared.js';
 import type { CommandSpec } from './spec.js';
 
 export const USE_COMMANDS: readonly CommandSpec[] = [
@@ -10,6 +10,7 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
     arguments: [
       {
         name: 'COMMAND',
+        optional: true,
         variadic: true,
         description: 'The program and its arguments; no shell is involved',
         complete: 'program',
@@ -17,6 +18,29 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
     ],
     options: [
       ...SELECTORS,
+      {
+        name: 'command',
+        short: 'c',
+        value: 'TEXT',
+        description:
+          'Run shell text, in which {{vault:NAME}} stands for a value; without selectors, only those are injected',
+      },
+      {
+        name: 'env-file',
+        short: 'e',
+        value: 'FILE',
+        description: 'Add a file of settings, which may refer to secrets; the vault wins',
+        repeatable: true,
+        complete: 'file',
+      },
+      {
+        name: 'allow-project',
+        value: 'NAME',
+        description: 'Let env files refer to this other project',
+        repeatable: true,
+        complete: 'project',
+      },
+      ...EXPANSION,
       { name: 'clean-env', description: 'Inherit only PATH, HOME, the locale and the terminal type' },
       {
         name: 'no-redact',
@@ -27,6 +51,10 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
     examples: [
       ['tvault run -- npm start', 'Give an app all of its secrets'],
       ["tvault run --only STRIPE_KEY -- sh -c 'echo $STRIPE_KEY'", 'Prints «vault:STRIPE_KEY»'],
+      [
+        `tvault run -c 'curl -H "Authorization: Bearer {{vault:API_KEY}}" https://api.example.com'`,
+        'Use one secret in place',
+      ],
       ['tvault run --prefix DB_ --strip-prefix -- ./migrate', 'DB_URL arrives as URL'],
     ],
     needs: 'unlock',
@@ -41,5 +69,32 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
     needs: 'unlock',
     errors: ['not_found'],
     load: async () => (await import('../commands/redact.js')).redact,
+  },
+  {
+    name: 'scan',
+    summary: "Find the vault's values in files",
+    description:
+      'Looks for every form that redaction knows, prints `file:line NAME`, and exits 1 if it found any or could not read a file. It covers every project unless --project is given.',
+    arguments: [
+      {
+        name: 'PATH',
+        optional: true,
+        variadic: true,
+        description: 'Files or folders (default: the current folder)',
+        complete: 'file',
+      },
+    ],
+    options: [
+      {
+        name: 'staged',
+        description: "Scan what is staged in git's index, as a pre-commit hook would",
+        conflicts: ['all'],
+      },
+      { name: 'all', description: 'Also scan what .gitignore ignores' },
+    ],
+    examples: [['tvault scan --staged', 'Stop a secret from being committed']],
+    needs: 'unlock',
+    errors: ['not_found'],
+    load: async () => (await import('../commands/scan.js')).scan,
   },
 ];

@@ -1,0 +1,83 @@
+import { readFileSync } from 'node:fs';
+import { Connection } from '../agent/client.js';
+import { TvaultError } from '../errors.js';
+import type { Caller } from '../operations/context.js';
+import type { Gate } from '../operations/gate.js';
+import type { Action, Input, Result } from '../operations/registry.js';
+import { requireVault } from '../vault/folder.js';
+import type { Invocation } from './invocation.js';
+import { askPassphrase, suppliedPassphrase } from './passphrase.js';
+
+/** The command line, and the program that called it, where the system says. */
+export function cliCaller(): Caller {
+  try {
+    return { front_end: 'cli', client: readFileSync(`/proc/${process.ppid}/comm`, 'utf8').trim() };
+  } catch {
+    return { front_end: 'cli' };
+  }
+}
+
+/** The vault as one command reaches it: by a supplied passphrase, else through the agent, else by asking. */
+export class Access {
+  private gate?: Gate;
+
+  /** `meanwhile` is called once the slow part is under way. */
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly meanwhile?: () => void,
+  ) {}
+
+  /** Asks for the passphrase now, if it will have to be asked for. */
+  async prepare(): Promise<void> {
+    const agent = await this.agent();
+    if (agent) agent.close();
+    else await this.direct();
+  }
+
+  async perform<A extends Action>(action: A, input: Input<A>, project = this.invocation.project): Promise<Result<A>> {
+    const [request, caller] = [{ action, project, input }, cliCaller()];
+    const agent = await this.agent();
+    let refusal: TvaultError | undefined;
+    try {
+      const answer = agent?.ask({ type: 'perform', request, caller });
+      if (answer) this.meanwhile?.();
+      if (answer) return (await answer) as Result<A>;
+    } catch (error) {
+      if (!(error instanceof TvaultError) || (error.code !== 'locked' && error.code !== 'passphrase_required'))
+        throw error;
+      if (error.code === 'passphrase_required') refusal = error;
+    }
+    return (await this.direct(refusal)).perform(request, caller);
+  }
+
+  /** With the passphrase itself. `refusal` says why the agent will not do. */
+  async direct(refusal?: TvaultError): Promise<Gate> {
+    if (this.gate) return this.gate;
+    const { folder } = this.invocation;
+    const [{ readVault }, { Gate }, { withSpinner }] = await Promise.all([
+      import('../vault/read.js'),
+      import('../operations/gate.js'),
+      import('./spinner.js'),
+    ]);
+    // A missing or damaged vault is reported before anybody is asked to type.
+    const file = readVault(folder);
+    const passphrase = suppliedPassphrase(this.invocation) ?? (await askPassphrase('Passphrase: ', refusal));
+    const unlocking = Gate.unlock(folder, passphrase, cliCaller(), file);
+    this.meanwhile?.();
+    return (this.gate = await withSpinner('Unlocking', unlocking));
+  }
+
+  private async agent(): Promise<Connection | undefined> {
+    const { invocation } = this;
+    requireVault(invocation.folder);
+    if (this.gate || !invocation.mayUseAgent || suppliedPassphrase(invocation) !== undefined) return undefined;
+    return Connection.open(invocation.folder);
+  }
+}
+
+export const perform = <A extends Action>(
+  invocation: Invocation,
+  action: A,
+  input: Input<A>,
+  project?: string,
+): Promise<Result<A>> => new Access(invocation).perform(action, input, project);

@@ -1,0 +1,60 @@
+import { TvaultError } from '../errors.js';
+import { hasBrokenReference, PLACEHOLDER_START } from '../formats/references.js';
+import type { RunRequest } from '../operations/use.js';
+import type { Invocation } from './invocation.js';
+import { note } from './output.js';
+
+/** What `run` is to start, and what it asks the vault for. */
+export async function runRequest(invocation: Invocation): Promise<{ argv: readonly string[]; request: RunRequest }> {
+  const { argv, program, placeholders } = await commandOf(invocation);
+  const request = {
+    ...invocation.selectors,
+    redact: !invocation.has('no-redact'),
+    program,
+    placeholders,
+    settings: await settingsOf(invocation),
+    allowedProjects: invocation.list('allow-project'),
+  };
+  return { argv, request };
+}
+
+async function commandOf(
+  invocation: Invocation,
+): Promise<{ argv: readonly string[]; program: string; placeholders?: string[] }> {
+  const { args } = invocation;
+  const shellText = invocation.text('command');
+  if ((shellText === undefined) === (args.length === 0)) {
+    throw new TvaultError(
+      'usage',
+      'Give either a command, or shell text as one argument of -c.',
+      'tvault run -- COMMAND',
+    );
+  }
+  if (shellText === undefined) {
+    if (!args.some((argument) => PLACEHOLDER_START.test(argument))) return { argv: args, program: args[0]! };
+    const message = 'A placeholder works only in shell text: here it would put the value in an argument list.';
+    throw new TvaultError('usage', message, `tvault run -c 'COMMAND "{{vault:NAME}}"'`);
+  }
+
+  const { rewritePlaceholders } = await import('../run/placeholders.js');
+  const { text, names, literal } = rewritePlaceholders(shellText);
+  for (const name of literal)
+    note(`tvault: {{vault:${name}}} stays literal inside single quotes. Use double quotes for its value.`);
+  const program = /^\s*([\w./+-]+)(?:\s|;|$)/.exec(shellText)?.[1] ?? 'sh';
+  return {
+    argv: ['/bin/sh', '-c', '--', text],
+    program,
+    placeholders: names.length + literal.length > 0 ? names : undefined,
+  };
+}
+
+async function settingsOf(invocation: Invocation): Promise<[string, string][]> {
+  const files = invocation.list('env-file');
+  if (files.length === 0) return [];
+  const { readEnvFiles } = await import('../formats/env-files.js');
+  return [...readEnvFiles(files, { expand: invocation.expand }).values.values()].map(({ name, value, place }) => {
+    if (!hasBrokenReference(value) && !value.includes('\0') && /^[\w.-]+$/.test(name)) return [name, value];
+    const hint = 'Write a reference as {{vault:NAME}}, ${tvault://NAME} or ${tvault://PROJECT/NAME}.';
+    throw new TvaultError('invalid_input', `${place}: this variable or its reference is not well formed.`, hint);
+  });
+}

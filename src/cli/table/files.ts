@@ -1,0 +1,131 @@
+import { OUTPUT_FORMATS } from '../../formats/format-names.js';
+import { EXPANSION, SELECTORS } from './shared.js';
+import type { CommandSpec, OptionSpec } from './spec.js';
+
+const inward = (): Promise<typeof import('../commands/import.js')> => import('../commands/import.js');
+const outward = (): Promise<typeof import('../commands/export.js')> => import('../commands/export.js');
+
+const INPUT_FORMAT: OptionSpec = {
+  name: 'format',
+  value: 'FORMAT',
+  description: 'What the file is, if its start does not say',
+  choices: ['dotenv', 'json'],
+};
+
+const outputOptions = (usual: string): OptionSpec[] => [
+  ...SELECTORS,
+  { name: 'format', short: 'f', value: 'FORMAT', description: `The format, usually ${usual}`, choices: OUTPUT_FORMATS },
+  { name: 'name', value: 'NAME', description: "The Kubernetes secret's name (default: the project's)" },
+  { name: 'namespace', value: 'NAME', description: "The Kubernetes secret's namespace" },
+];
+
+export const FILE_COMMANDS: readonly CommandSpec[] = [
+  {
+    name: 'import',
+    summary: 'Store the values of .env or JSON files',
+    description:
+      'With no file it reads .env, .env.NAME, .env.local and .env.NAME.local, later ones winning. It is one commit, all or nothing, and reports names only. Anything that readers disagree on is an error with file and line.',
+    arguments: [
+      {
+        name: 'FILE',
+        optional: true,
+        variadic: true,
+        description: 'A dotenv file, a flat JSON object, or - for standard input',
+        complete: 'file',
+      },
+    ],
+    options: [
+      { name: 'file', value: 'FILE', description: 'The same as the argument', repeatable: true, complete: 'file' },
+      { name: 'env', value: 'NAME', description: 'Also read .env.NAME and .env.NAME.local' },
+      INPUT_FORMAT,
+      { name: 'dry-run', description: 'Report, and change nothing' },
+      { name: 'overwrite', description: 'Replace values that differ; the old ones stay in the history' },
+      ...EXPANSION,
+      { name: 'use-only', description: 'Make the secrets use-only; settings such as true stay plain' },
+    ],
+    examples: [
+      ['tvault import', 'Move .env and .env.local into the vault'],
+      ['tvault import --env production -p prod --dry-run', 'See what would be stored'],
+    ],
+    needs: 'unlock',
+    errors: ['not_found', 'busy'],
+    load: async () => (await inward()).importFiles,
+  },
+  {
+    name: 'diff',
+    summary: 'Compare a .env file with the project',
+    description:
+      'Never shows a value. It compares names, which needs no passphrase; --values also says which values differ.',
+    arguments: [{ name: 'FILE', description: 'A dotenv file or a flat JSON object', complete: 'file' }],
+    options: [
+      { name: 'values', description: 'Compare the values too, which needs an unlock' },
+      INPUT_FORMAT,
+      ...EXPANSION,
+    ],
+    examples: [['tvault diff .env --values', 'See what has drifted']],
+    needs: 'locked',
+    errors: ['not_found', 'locked', 'wrong_passphrase'],
+    load: async () => (await inward()).diff,
+  },
+  {
+    name: 'check',
+    summary: 'Name what the project lacks',
+    description:
+      'Prints the names in a template that the project does not have, and exits 1 if there are any. Needs no passphrase.',
+    arguments: [
+      { name: 'FILE', optional: true, description: 'The template (default: .env.example)', complete: 'file' },
+    ],
+    examples: [['tvault check', 'See what a fresh clone still needs']],
+    needs: 'locked',
+    errors: ['not_found'],
+    load: async () => (await inward()).check,
+  },
+  {
+    name: 'env',
+    summary: 'Print values for a shell to load',
+    description:
+      'Every value reaches its reader exactly, or is refused by name. Without selectors, use-only secrets are left out and named on stderr. The github format masks each value and appends to $GITHUB_ENV.',
+    options: outputOptions('shell'),
+    examples: [
+      ['eval "$(tvault env --prefix DB_)"', 'Load values into this shell'],
+      ['tvault env -f github', 'Give them to the later steps of a GitHub job'],
+    ],
+    needs: 'unlock',
+    reveals: true,
+    errors: ['not_found'],
+    load: async () => (await outward()).env,
+  },
+  {
+    name: 'export',
+    summary: 'Write values as dotenv, JSON, YAML and more',
+    description: 'Every value reaches its reader exactly, or is refused by name, as a use-only secret is.',
+    options: [
+      {
+        name: 'output',
+        short: 'o',
+        value: 'FILE',
+        description: 'Write this file, mode 0600, in place of stdout',
+        complete: 'file',
+      },
+      ...outputOptions('dotenv'),
+    ],
+    examples: [
+      ['tvault export -o .env.local', 'Write a file for a tool that needs one'],
+      ['tvault export -f k8s-secret --name app | kubectl apply -f -', 'Make a Kubernetes secret'],
+    ],
+    needs: 'unlock',
+    reveals: true,
+    errors: ['not_found'],
+    load: async () => (await outward()).exportValues,
+  },
+  {
+    name: 'hook',
+    summary: 'Print a shell snippet that defines tvault_load',
+    description:
+      '`tvault_load [PROJECT] [options of env]` then loads values into the current shell, where nothing redacts them.',
+    arguments: [{ name: 'SHELL', description: 'Where it goes', choices: ['bash', 'zsh', 'fish', 'direnv'] }],
+    examples: [['eval "$(tvault hook bash)"', 'In ~/.bashrc']],
+    needs: 'none',
+    load: async () => (await import('../commands/hook.js')).hook,
+  },
+];

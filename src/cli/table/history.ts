@@ -1,0 +1,62 @@
+import { SECRET_NAME, timeRange } from './shared.js';
+import type { CommandSpec } from './spec.js';
+
+export const HISTORY_COMMANDS: readonly CommandSpec[] = [
+  {
+    name: 'history',
+    summary: "List a secret's versions",
+    description: 'Newest first, without values. Needs no passphrase.',
+    arguments: [SECRET_NAME],
+    examples: [['tvault history API_KEY', 'See when it changed']],
+    needs: 'locked',
+    errors: ['not_found'],
+    load: async () => (await import('../commands/list.js')).history,
+  },
+  {
+    name: 'rollback',
+    summary: 'Go back to an earlier value',
+    description: 'Stores it as a new version, so nothing is lost. The exposure is not loosened.',
+    arguments: [SECRET_NAME],
+    options: [{ name: 'to', value: 'N', description: 'The version', required: true }],
+    examples: [['tvault rollback API_KEY --to 1', 'Use the first value again']],
+    needs: 'unlock',
+    errors: ['not_found', 'busy'],
+    load: async () => (await import('../commands/secrets.js')).rollback,
+  },
+  {
+    name: 'undelete',
+    summary: 'Bring back a deleted secret',
+    description: 'Works for 30 days, with its history and exposure. `list --deleted` shows what there is.',
+    arguments: [{ ...SECRET_NAME, complete: undefined }],
+    examples: [['tvault undelete API_KEY', 'Undo a deletion']],
+    needs: 'unlock',
+    errors: ['not_found', 'exists', 'busy'],
+    load: async () => (await import('../commands/secrets.js')).undelete,
+  },
+  {
+    name: 'audit',
+    summary: 'Show who used or changed what',
+    description:
+      'Newest first, refusals included, never a value. It covers every project unless --project is given, and needs no passphrase.',
+    options: [
+      ...timeRange('Entries'),
+      { name: 'action', value: 'ACTION', description: 'Only this action, such as run, get or set' },
+      { name: 'key', value: 'NAME', description: 'Only entries about this secret', complete: 'secret' },
+      { name: 'limit', value: 'N', description: 'At most N entries (default: 200, or all with --since)' },
+    ],
+    examples: [['tvault audit --since 1h --key API_KEY', 'See what just used a key']],
+    needs: 'locked',
+    load: async () => (await import('../commands/activity.js')).audit,
+  },
+  {
+    name: 'usage',
+    summary: 'Draw uses per day',
+    description: 'A run counts once for each secret that it got, as do get, env and export. Needs no passphrase.',
+    arguments: [{ ...SECRET_NAME, optional: true }],
+    options: [{ name: 'days', value: 'N', description: 'How many days, up to today', default: '30' }],
+    examples: [['tvault usage', 'Find secrets that nothing uses']],
+    needs: 'locked',
+    errors: ['not_found'],
+    load: async () => (await import('../commands/activity.js')).usage,
+  },
+];

@@ -1,0 +1,40 @@
+import { render, type RenderOptions } from '../formats/render.js';
+import type { Context } from './context.js';
+import { isRevealable, requireRevealable } from './exposure.js';
+import { secretsOf } from './lookup.js';
+import { hasSelectors, select, type Selectors } from './selection.js';
+
+export interface Exported {
+  readonly text: string;
+  readonly names: string[];
+  readonly left_out: string[];
+  /** For the `github` format: the values that the runner must hide. */
+  readonly masks: string[];
+}
+
+/** Refuses a secret that cannot be revealed. */
+export const exportValues = (context: Context, input: Selectors & RenderOptions): Exported =>
+  reveal(context, input, false);
+
+/** The same, but without selectors it leaves such secrets out. */
+export const exportEnvironment = (context: Context, input: Selectors & RenderOptions): Exported =>
+  reveal(context, input, !hasSelectors(input));
+
+function reveal(context: Context, input: Selectors & RenderOptions, leaveOut: boolean): Exported {
+  const { contents, keys, project, touch } = context;
+  const selected = [...select(secretsOf(contents, project), project, input)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const left = selected.filter(([, { record }]) => !isRevealable(record.exposure));
+  if (!leaveOut) requireRevealable(left.map(([, { record }]) => record));
+  const variables = selected
+    .filter(([, { record }]) => isRevealable(record.exposure))
+    .map(([name, { project: holder, record }]) => {
+      touch(holder, record.name);
+      return { name, value: keys.openValue(holder, record), isHidden: record.exposure !== 'plain' };
+    });
+  return {
+    text: render(variables, input),
+    names: variables.map(({ name }) => name),
+    left_out: left.map(([name]) => name),
+    masks: input.format === 'github' ? variables.filter(({ isHidden }) => isHidden).map(({ value }) => value) : [],
+  };
+}

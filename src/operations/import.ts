@@ -1,0 +1,38 @@
+import type { Context } from './context.js';
+import { isStricter, protectionFor } from './exposure.js';
+import { findSecret } from './lookup.js';
+import { storeVersion } from './secrets.js';
+import { checkName } from './validate.js';
+
+export interface ImportInput {
+  readonly entries: readonly (readonly [name: string, value: string])[];
+  readonly overwrite: boolean;
+  readonly useOnly: boolean;
+}
+
+export type ImportReport = Record<'created' | 'changed' | 'unchanged' | 'skipped' | 'plain', string[]>;
+
+export function importValues(context: Context, { entries, overwrite, useOnly }: ImportInput): ImportReport {
+  const { contents, keys, project } = context;
+  const report: ImportReport = { created: [], changed: [], unchanged: [], skipped: [], plain: [] };
+  for (const [name, value] of entries) {
+    const found = findSecret(contents, project, checkName(name));
+    const isOwn = found?.project === project;
+    const isSame = found !== undefined && keys.openValue(found.project, found.record) === value;
+    if (isOwn && !isSame && !overwrite) {
+      report.skipped.push(name);
+      continue;
+    }
+    let protection = protectionFor(name, value, undefined, found?.record);
+    // A file mixes secrets with settings, and hiding `true` would wreck ordinary output.
+    if (useOnly && protection.exposure === 'secret') protection = { exposure: 'use-only' };
+    if (isSame && !isStricter(protection.exposure, found.record.exposure)) {
+      report.unchanged.push(name);
+      continue;
+    }
+    storeVersion(context, { name, value }, protection);
+    report[isOwn ? 'changed' : 'created'].push(name);
+    if (protection.exposure === 'plain') report.plain.push(name);
+  }
+  return report;
+}

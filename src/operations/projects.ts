@@ -1,0 +1,82 @@
+import { TvaultError } from '../errors.js';
+import { DEFAULT_PROJECT } from '../vault/records.js';
+import { compare, type Comparison } from './compare.js';
+import type { Context } from './context.js';
+import { strictestOf } from './exposure.js';
+import { findSecret, requireProject, requireSecret, secretsOf } from './lookup.js';
+import { type Stored, storeVersion } from './secrets.js';
+import { checkDescription, checkProjectName } from './validate.js';
+
+export function createProject(
+  { contents, project, now }: Context,
+  input: { extends?: string; description?: string },
+): object {
+  if (contents.project(checkProjectName(project))) {
+    throw new TvaultError('exists', `There is already a project ${project}.`, `tvault use ${project}`);
+  }
+  if (input.extends !== undefined) requireProject(contents, input.extends);
+  checkDescription(project, input.description ?? '');
+  contents.putProject(project, {
+    created_at: now,
+    description: input.description || undefined,
+    extends: input.extends,
+  });
+  return { name: project, extends: input.extends ?? null, created: true };
+}
+
+/** Its secrets are deleted like any others, so they can be brought back into a new project of the same name. */
+export function deleteProject({ contents, project, now, touch }: Context): { name: string; deleted_secrets: string[] } {
+  requireProject(contents, project);
+  if (project === DEFAULT_PROJECT)
+    throw new TvaultError('denied', 'The default project cannot be deleted.', 'tvault delete NAME');
+  const heirs = contents.projectNames().filter((name) => contents.project(name)?.extends === project);
+  if (heirs.length > 0) {
+    throw new TvaultError(
+      'denied',
+      `Project ${project} is extended by ${heirs.join(', ')}.`,
+      `tvault projects delete ${heirs[0]}`,
+    );
+  }
+  const records = [...contents.secrets(project).values()];
+  for (const record of records) {
+    touch(project, record.name);
+    contents.putSecret(project, { ...record, deleted_at: now });
+  }
+  contents.removeProject(project);
+  return { name: project, deleted_secrets: records.map(({ name }) => name) };
+}
+
+export function copySecrets(context: Context, { names, to }: { names: readonly string[]; to: string }): Stored[] {
+  const { contents, keys } = context;
+  if (to === context.project)
+    throw new TvaultError('usage', `${to} is the project being copied from.`, 'Name the source with --project.');
+  return [...new Set(names)].map((name) => {
+    const { project, record } = requireSecret(contents, context.project, name);
+    const value = keys.openValue(project, record);
+    const replaced = findSecret(contents, to, name)?.record;
+    const protection = strictestOf(name, value, replaced ? [record, replaced] : [record]);
+    context.touch(project, name);
+    return storeVersion(
+      { ...context, project: to },
+      { name, value, description: replaced?.description ?? record.description },
+      protection,
+    );
+  });
+}
+
+export function diffProjects(context: Context, { other }: { other: string }): Comparison {
+  return compare(valuesOf(context, context.project), valuesOf(context, other));
+}
+
+/** A is the project, and B the given values. */
+export function diffValues(context: Context, { entries }: { entries: readonly [string, string][] }): Comparison {
+  const comparison = compare(valuesOf(context, context.project), new Map(entries));
+  for (const name of [...comparison.changed, ...comparison.same]) context.touch(context.project, name);
+  return comparison;
+}
+
+function valuesOf({ contents, keys }: Context, project: string): Map<string, string> {
+  return new Map(
+    [...secretsOf(contents, project)].map(([name, found]) => [name, keys.openValue(found.project, found.record)]),
+  );
+}

@@ -1,0 +1,84 @@
+import { execa, execaSync } from 'execa';
+import { relative, resolve } from 'node:path';
+import { TvaultError } from '../errors.js';
+import { UNMANAGED } from '../run/child.js';
+import { childEnvironment } from '../run/environment.js';
+import { callerEnvironment } from '../system/launch.js';
+import type { Source } from './files.js';
+
+const MAX_LISTING_BYTES = 500 * 1024 * 1024;
+
+// A repository's configuration could name a program to run.
+const SAFELY = ['-c', 'core.fsmonitor=false'];
+
+const environment = (): Record<string, string> => Object.fromEntries(childEnvironment(callerEnvironment(), [], false));
+
+/** Undefined if git fails, as it does outside a repository. */
+function git(cwd: string, ...args: string[]): string | undefined {
+  const { failed, stdout } = execaSync('git', [...SAFELY, ...args], {
+    env: environment(),
+    extendEnv: false,
+    reject: false,
+    cwd,
+    stdin: 'ignore',
+    maxBuffer: MAX_LISTING_BYTES,
+  });
+  return failed ? undefined : stdout;
+}
+
+/** What git tracks below a folder, and what it would add. */
+export const unignoredFiles = (folder: string): string[] | undefined =>
+  git(folder, 'ls-files', '-z', '--cached', '--others', '--exclude-standard')?.split('\0').slice(0, -1);
+
+/** What the next commit would add or change, as it is in the index. Each source must be read to its end, in turn. */
+export function* stagedSources(paths: readonly string[]): Generator<Source> {
+  const top = git('.', 'rev-parse', '--show-toplevel');
+  const changes =
+    top &&
+    git(
+      '.',
+      'diff',
+      '--cached',
+      '--raw',
+      '-z',
+      '--no-abbrev',
+      '--no-renames',
+      '--no-relative',
+      '--diff-filter=du',
+      '--',
+      ...paths,
+    );
+  if (top === undefined || changes === undefined) {
+    throw new TvaultError(
+      'failed',
+      'git cannot list the staged files here.',
+      'Run this in a git repository, or without --staged.',
+    );
+  }
+  // Mode 160000 is a submodule, which has no content here.
+  const blobs = [...changes.matchAll(/:\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0/g)].filter(([, mode]) => mode !== '160000');
+  const input = blobs.map(([, , id]) => `${id}\n`).join('');
+  const output = execa('git', [...SAFELY, 'cat-file', '--batch=%(objectsize)'], {
+    ...UNMANAGED,
+    env: environment(),
+    stderr: 'ignore',
+    input,
+  }).stdout[Symbol.asyncIterator]();
+
+  let pending: Buffer = Buffer.alloc(0);
+  async function take(most: number): Promise<Buffer> {
+    if (pending.length === 0) pending = ((await output.next()).value as Buffer | undefined) ?? pending;
+    if (pending.length === 0) throw new TvaultError('failed', 'git cannot read a staged file.', 'git fsck');
+    const taken = pending.subarray(0, most);
+    pending = pending.subarray(taken.length);
+    return taken;
+  }
+  async function* content(): AsyncGenerator<Buffer> {
+    let header = '';
+    while (!header.endsWith('\n')) header += (await take(1)).toString();
+    if (!/^\d+\n$/.test(header)) throw new TvaultError('failed', 'git cannot read a staged file.', 'git fsck');
+    for (let left = Number(header), chunk; left > 0; left -= chunk.length) yield (chunk = await take(left));
+    await take(1);
+  }
+  for (const [, , , path] of blobs) yield { path: relative('.', resolve(top, path!)), chunks: content() };
+}

@@ -1,0 +1,55 @@
+import { Contents } from './contents.js';
+import { vaultPath } from './folder.js';
+import { parseVault, serializeVault } from './format.js';
+import type { Keys } from './keys.js';
+import { readVaultBytes } from './read.js';
+
+/** The file is no longer the vault that was unlocked: it was re-keyed, or another state was put in its place. */
+export class Replaced extends Error {}
+
+export const encode = (keys: Keys, contents: Contents): Buffer =>
+  serializeVault(keys.header, contents.serialize(), (bytes) => keys.mac(bytes));
+
+/** A vault file with its keys. It follows the file from commit to commit, and authenticates each state once. */
+export class OpenVault {
+  private known?: { bytes: Buffer; contents: Contents };
+
+  constructor(
+    private readonly folder: string,
+    readonly keys: Keys,
+  ) {}
+
+  get isCurrent(): boolean {
+    try {
+      this.follow();
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** The file as it is now. The result is the caller's own to change. */
+  read(): Contents {
+    return this.follow().copy();
+  }
+
+  write(contents: Contents, commit: (bytes: Buffer) => void, keys = this.keys): void {
+    contents.revision++;
+    const bytes = encode(keys, contents);
+    commit(bytes);
+    if (keys === this.keys) this.known = { bytes, contents };
+  }
+
+  private follow(): Contents {
+    // Comparing the bytes costs little, and unlike a timestamp it cannot miss a change.
+    const bytes = readVaultBytes(this.folder);
+    if (this.known?.bytes.equals(bytes)) return this.known.contents;
+    const file = parseVault(vaultPath(this.folder), bytes);
+    if (!this.keys.fit(file)) throw new Replaced();
+    this.keys.verify(file);
+    const contents = new Contents(file.path, file.sections);
+    if (this.known && contents.revision <= this.known.contents.revision) throw new Replaced();
+    this.known = { bytes, contents };
+    return contents;
+  }
+}
