@@ -1,56 +1,82 @@
 // Bundles src/ into dist/: chunks that load on demand, their code caches, and the licences of what is bundled.
-import { build, transform } from 'esbuild';
+import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
-import { adjustLibraries } from './adjust-libraries.mjs';
+
+/** Libraries that few commands need. tvault's own modules share one chunk, in which each starts up on first use. */
+const LIBRARY_CHUNKS = ['chalk', 'dotenv', 'execa', 'ignore', 'libsodium-wrappers', 'ora'];
 
 process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist', { mode: 0o755 });
 
 const sourceHash = createHash('sha256').update(readFileSync('package.json'));
-for (const name of readdirSync('src', { recursive: true }).sort())
+for (const name of readdirSync('src', { recursive: true }).sort()) {
   if (name.endsWith('.ts')) sourceHash.update(readFileSync(join('src', name)));
+}
+const buildId = sourceHash.digest('hex').slice(0, 16);
+
+const chunking = {
+  name: 'chunking',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: new RegExp(`^(${LIBRARY_CHUNKS.join('|')})$`) }, ({ path, importer }) =>
+      importer.endsWith('.ts') ? { path: `./${path}.js`, external: true } : undefined,
+    );
+    // commander loads child_process, at a cost of 4 ms, for subcommands that are programs of their own.
+    onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      importer.includes('commander/lib') ? { path, namespace: 'unused' } : undefined,
+    );
+    // libsodium decodes its WebAssembly from base64 in JavaScript, at a cost of 20 ms.
+    onLoad({ filter: /libsodium\.mjs$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(
+        /\(\w=>\{for\([^{}]*\}\)\(("AGFzbQ[^"]*")\)/,
+        'Buffer.from($1,"base64")',
+      ),
+    }));
+    onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+  },
+};
 
 const shared = { absWorkingDir: process.cwd(), bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
-await build({ ...shared, entryPoints: ['src/loader.ts'], outfile: 'dist/loader.cjs' });
+await build({
+  ...shared,
+  entryPoints: ['src/loader.ts'],
+  define: { BUILD_ID: JSON.stringify(buildId) },
+  outfile: 'dist/loader.cjs',
+});
 
 const { outputFiles, metafile } = await build({
   ...shared,
-  entryPoints: { cli: 'src/cli/main.ts', host: 'src/run/host.ts' },
+  entryPoints: {
+    cli: 'src/cli/main.ts',
+    host: 'src/run/host.ts',
+    ...Object.fromEntries(LIBRARY_CHUNKS.map((name) => [name, name])),
+  },
   outdir: 'dist',
-  format: 'esm',
-  splitting: true,
   external: ['argon2', '@koromix/*'],
-  define: { 'import.meta.url': '""', BUILD_ID: JSON.stringify(sourceHash.digest('hex').slice(0, 16)) },
-  plugins: [adjustLibraries],
+  define: { 'import.meta.url': '""', BUILD_ID: JSON.stringify(buildId) },
+  supported: { 'dynamic-import': false },
+  minify: true,
+  legalComments: 'none',
+  plugins: [chunking],
   metafile: true,
   write: false,
 });
 
-// esbuild splits only ES modules, but only scripts can use a code cache, so each chunk is then converted.
-for (const file of outputFiles) {
-  const { code } = await transform(file.text, {
-    format: 'cjs',
-    target: 'node20',
-    minifyWhitespace: true,
-    legalComments: 'none',
-    supported: { 'dynamic-import': false },
-  });
+const { warm } = createRequire(import.meta.url)('../dist/loader.cjs');
+for (const { path, text } of outputFiles) {
   // The loader reads chunks as Latin-1, and esbuild leaves other characters in regular expressions.
-  const ascii = code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  writeFileSync(file.path, `(function(module,exports,require,__dirname){"use strict";${ascii}})`);
+  const ascii = text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  writeFileSync(path, `(function(module,exports,require,__dirname){"use strict";${ascii}})`);
+  warm(basename(path));
 }
 
-const { warm } = createRequire(import.meta.url)('../dist/loader.cjs');
-for (const file of outputFiles) warm(basename(file.path));
-
-const packages = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+const packageFolders = Object.keys(metafile.inputs).flatMap(
+  (path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
 );
-const notices = [...packages].sort().map((folder) => {
+const notices = [...new Set(packageFolders)].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
   return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), 'utf8') : ''}`;

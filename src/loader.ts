@@ -29,7 +29,8 @@ function load(id: string): unknown {
 
 function compile(filename: string): Script {
   const source = readFileSync(filename, 'latin1');
-  const cache = `${filename}.${process.version}-${process.arch}.cache`;
+  // V8 checks only the source's length, so the name must tell one build from another.
+  const cache = `${filename}.${BUILD_ID}-${process.version}-${process.arch}.cache`;
   const cachedData = statSync(cache, { throwIfNoEntry: false }) && readFileSync(cache);
   const script = new Script(source, { filename, cachedData });
   // A cache is code, so it lives beside the code and only the code's owner writes it.
@@ -46,7 +47,8 @@ function save(source: string, filename: string, cache: string): void {
     writeFileSync(temporary, '', { flag: 'wx', mode: 0o644 });
     // V8 compiles a function when it is first called, and would leave the rest out of the cache.
     setFlagsFromString('--no-lazy');
-    const script = new Script(source, { filename });
+    // The offset keeps V8 from reusing what it has just compiled lazily.
+    const script = new Script(source, { filename, columnOffset: 1 });
     setFlagsFromString('--lazy');
     writeFileSync(temporary, script.createCachedData(), { flush: true });
     renameSync(temporary, cache);

@@ -36,7 +36,8 @@ export class Connection {
   async ask(message: Message): Promise<unknown> {
     this.socket.write(toLine(message));
     const answer = await readLine<Answer>(this.socket);
-    this.close();
+    // The agent hangs up, and nothing need wait for that.
+    this.socket.unref();
     if (!answer)
       throw new TvaultError(
         'failed',

@@ -1,11 +1,9 @@
 // Starting and ending the background agent.
-import { execa } from 'execa';
 import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ErrorCode, TvaultError } from '../errors.js';
 import type { Caller } from '../operations/context.js';
-import { UNMANAGED } from '../run/child.js';
 import { setCloseOnExec, tryLock } from '../system/descriptors.js';
 import { inheritedDescriptors } from '../system/launch.js';
 import { checkFolder } from '../vault/folder.js';
@@ -85,8 +83,11 @@ async function spawnAgent(folder: string, passphrase: string, { maxMs, idleMs }:
     '-',
     '--json',
   ];
+  const { execa } = await import('execa');
   const agent = execa(process.execPath, args, {
-    ...UNMANAGED,
+    extendEnv: false,
+    reject: false,
+    buffer: false,
     env: {},
     cwd: folder,
     input: passphrase,

@@ -5,8 +5,7 @@ import type { ErrorCode } from '../errors.js';
 import type { Caller } from '../operations/context.js';
 import type { Request } from '../operations/registry.js';
 
-/** A hash of the source, set by the build. An agent of another build may hold other rules, and is not used. */
-declare const BUILD_ID: string;
+/** An agent of another build may hold other rules, and is not used. */
 export const BUILD = BUILD_ID;
 
 export const SOCKET_NAME = 'agent.sock';

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Connection } from '../agent/client.js';
+import type { Connection } from '../agent/client.js';
 import { TvaultError } from '../errors.js';
 import type { Caller } from '../operations/context.js';
 import type { Gate } from '../operations/gate.js';
@@ -71,7 +71,7 @@ export class Access {
     const { invocation } = this;
     requireVault(invocation.folder);
     if (this.gate || !invocation.mayUseAgent || suppliedPassphrase(invocation) !== undefined) return undefined;
-    return Connection.open(invocation.folder);
+    return (await import('../agent/client.js')).Connection.open(invocation.folder);
   }
 }
 

@@ -1,5 +1,3 @@
-import { unescape } from 'node:querystring';
-
 const MIN_CREDENTIAL_LENGTH = 6;
 const MIN_LINE_LENGTH = 8;
 const MAX_NESTING = 16;
@@ -113,3 +111,7 @@ function addEncoded(text: string, parts: Parts): void {
 function addCredential(text: string, parts: Parts): void {
   if (text.length >= MIN_CREDENTIAL_LENGTH && !EVERYDAY_WORD.test(text)) parts.credentials.push(text);
 }
+
+/** Unlike decodeURIComponent, it leaves a stray `%` as it is. */
+const unescape = (text: string): string =>
+  text.includes('%') ? process.getBuiltinModule('node:querystring').unescape(text) : text;

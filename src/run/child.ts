@@ -1,7 +1,6 @@
-import { execa, type Options } from 'execa';
-import { constants } from 'node:os';
+// Children of `run` start through child_process: execa takes 25 ms to load and call, and makes stdio non-blocking.
+import { type ChildProcess, spawn, type StdioOptions } from 'node:child_process';
 import { errnoOf, reasonOf, TvaultError } from '../errors.js';
-import { isLinux } from '../system/libc.js';
 import { environmentTooLarge } from './environment.js';
 
 export interface Command {
@@ -26,42 +25,34 @@ export interface Child {
   kill(signal: NodeJS.Signals): void;
 }
 
-/** tvault decides for itself what becomes of a child, and never lets execa's errors out: they quote the command. */
-export const UNMANAGED = {
-  extendEnv: false,
-  reject: false,
-  cleanup: false,
-  buffer: false,
-  verbose: 'none',
-  forceKillAfterDelay: false,
-} as const;
-
 export function startChild(command: Command, standard: Standard): Child {
   const [program = '', ...args] = command.argv;
   if (program === '') throw notFound(program);
-  // `__proto__` is a valid variable name.
-  const env = Object.setPrototypeOf(Object.fromEntries(command.environment), null) as Record<string, string>;
-  const subprocess = execa(program, args, { ...UNMANAGED, env, stdio: stdioOf(standard, command.descriptors) });
-  const ended = subprocess.then((result): Ending => {
-    if (result.signal) return { signal: result.signal };
-    if (result.exitCode !== undefined) return { status: result.exitCode };
-    throw startFailure(program, result.cause);
+  let child: ChildProcess;
+  try {
+    child = spawn(program, args, {
+      env: Object.fromEntries(command.environment),
+      stdio: stdioOf(standard, command.descriptors),
+    });
+  } catch (error) {
+    throw startFailure(program, error);
+  }
+  const ended = new Promise<Ending>((resolve, reject) => {
+    child.on('exit', (status, signal) => resolve(signal ? { signal } : { status: status ?? 0 }));
+    // Once it runs, an error only says that a signal could not be sent, as to a child that has changed its user.
+    child.on('error', (error) => void (child.pid ?? reject(startFailure(program, error))));
   });
-  return {
-    pid: subprocess.pid,
-    ended,
-    kill: (signal) => void (subprocess.pid && subprocess.kill(constants.signals[signal])),
-  };
+  return { pid: child.pid, ended, kill: (signal) => void (child.pid && child.kill(signal)) };
 }
 
-export function stdioOf(standard: Standard, descriptors: readonly number[]): Options['stdio'] {
-  // On Linux a high descriptor is inherited without being listed, and execa's cost is quadratic in the list's length.
-  const listed = descriptors.filter((fd) => !isLinux || fd < 32);
-  const stdio = Array.from({ length: Math.max(2, ...listed) + 1 }, (_, fd) =>
-    listed.includes(fd) ? fd : (standard[fd] ?? 'ignore'),
+export const stdioOf = (standard: Standard, descriptors: readonly number[]): Exclude<StdioOptions, string> =>
+  Array.from({ length: Math.max(2, ...descriptors) + 1 }, (_, fd) =>
+    descriptors.includes(fd) ? fd : (standard[fd] ?? 'ignore'),
   );
-  return stdio as unknown as Options['stdio'];
-}
+
+/** Resolves when a helper process has ended, or has failed to start. */
+export const goneOf = (helper: ChildProcess): Promise<unknown> =>
+  new Promise((resolve) => helper.on('close', resolve).on('error', resolve));
 
 function startFailure(program: string, cause: unknown): TvaultError {
   if (errnoOf(cause) === 'E2BIG') return environmentTooLarge();

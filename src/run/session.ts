@@ -1,7 +1,7 @@
-import { execa } from 'execa';
+import { spawn } from 'node:child_process';
 import { type ErrorCode, TvaultError } from '../errors.js';
 import { copyWindowSize, isInBackground, modesOf, type Pty, rawModes, setModes } from '../system/terminal.js';
-import { type Command, type Ending, type Standard, stdioOf, UNMANAGED } from './child.js';
+import { type Command, type Ending, goneOf, type Standard, stdioOf } from './child.js';
 import { Keyboard, unlessHungUp } from './keyboard.js';
 import { type Job, STOP_DELAY_MS } from './signals.js';
 
@@ -23,17 +23,15 @@ export function startInSession(command: Command, standard: Standard, pty: Pty): 
   if (!isInBackground(0)) setModes(pty.slave, modesOf(0));
   copyWindowSize(0, pty.master);
   const stdio = stdioOf(standard, command.descriptors);
-  const leader = execa('/bin/sh', ['-c', LEADER, 'tvault', pty.path, process.execPath, `${__dirname}/loader.cjs`], {
-    ...UNMANAGED,
+  const leader = spawn('/bin/sh', ['-c', LEADER, 'tvault', pty.path, process.execPath, `${__dirname}/loader.cjs`], {
     env: {},
-    stdio,
+    stdio: [...stdio, 'ipc'],
     detached: true,
-    ipc: true,
-    serialization: 'json',
   });
+  const gone = goneOf(leader);
   // The values go over this socket, never through the shell.
-  const send = (message: ToHost): void => void leader.send?.(message, () => undefined);
-  send({ command, channel: (stdio as readonly unknown[]).length });
+  const send = (message: ToHost): void => void leader.send(message, () => undefined);
+  send({ command, channel: stdio.length });
 
   const keyboard = new Keyboard(0, pty);
   let running = false;
@@ -58,7 +56,7 @@ export function startInSession(command: Command, standard: Standard, pty: Pty): 
         resolve('signal' in ending ? { ...ending, byKey: keyboard.pressed.has(ending.signal) } : ending);
       }
     });
-    void leader.then(() =>
+    void gone.then(() =>
       reject(new TvaultError('failed', "The command's terminal session was lost.", 'Run it again.')),
     );
   });
@@ -74,7 +72,7 @@ export function startInSession(command: Command, standard: Standard, pty: Pty): 
   }
 
   return {
-    ended: ended.finally(() => leader),
+    ended: ended.finally(() => gone),
     signal(name, toGroup) {
       if (name === 'SIGWINCH' || name === 'SIGCONT') return attach();
       if (name === 'SIGTSTP' && stopping) return;

@@ -44,9 +44,10 @@ export class SignalRelay {
   /** Starts the job only once no signal can end tvault and orphan it. */
   async during(start: () => Job): Promise<Ending> {
     for (const name of RELAYED) process.on(name, this.listener);
-    const timer = setTimeout(() => this.watch(), WITNESS_DELAY_MS);
+    let timer: NodeJS.Timeout | undefined;
     try {
       this.job = start();
+      timer = setTimeout(() => this.watch(), WITNESS_DELAY_MS);
       return await this.job.ended;
     } finally {
       clearTimeout(timer);

@@ -1,5 +1,5 @@
-import { execa } from 'execa';
-import { UNMANAGED } from './child.js';
+import { spawn } from 'node:child_process';
+import { goneOf } from './child.js';
 
 // It reports each signal, answers each line with a dot, and at the end of its input kills the process named by $0.
 const SCRIPT = `
@@ -16,11 +16,14 @@ export class Witness {
   private readonly shell;
   private readonly seen = new Set<string>();
   private readonly waiting: (() => void)[] = [];
+  private readonly gone: Promise<unknown>;
   private readonly ready: Promise<void>;
 
   constructor(signals: readonly NodeJS.Signals[], guardedPid?: number) {
     const args = ['-c', SCRIPT, String(guardedPid ?? 'none'), ...signals.map((name) => name.slice(3))];
-    this.shell = execa('/bin/sh', args, { ...UNMANAGED, env: {}, stderr: 'ignore' });
+    this.shell = spawn('/bin/sh', args, { env: {}, stdio: ['pipe', 'pipe', 'ignore'] });
+    this.gone = goneOf(this.shell);
+    this.shell.stdin.on('error', () => undefined);
     this.ready = this.nextDot();
     this.shell.stdout.setEncoding('utf8').on('data', (lines: string) => {
       for (const line of lines.trim().split('\n')) {
@@ -40,10 +43,10 @@ export class Witness {
 
   async dismiss(): Promise<void> {
     this.shell.kill('SIGKILL');
-    await this.shell;
+    await this.gone;
   }
 
   private async nextDot(): Promise<void> {
-    await Promise.race([new Promise<void>((resolve) => this.waiting.push(resolve)), this.shell]);
+    await Promise.race([new Promise<void>((resolve) => this.waiting.push(resolve)), this.gone]);
   }
 }

@@ -1,7 +1,6 @@
 import { execa, execaSync } from 'execa';
 import { relative, resolve } from 'node:path';
 import { TvaultError } from '../errors.js';
-import { UNMANAGED } from '../run/child.js';
 import { childEnvironment } from '../run/environment.js';
 import { callerEnvironment } from '../system/launch.js';
 import type { Source } from './files.js';
@@ -11,14 +10,17 @@ const MAX_LISTING_BYTES = 500 * 1024 * 1024;
 // A repository's configuration could name a program to run.
 const SAFELY = ['-c', 'core.fsmonitor=false'];
 
-const environment = (): Record<string, string> => Object.fromEntries(childEnvironment(callerEnvironment(), [], false));
+/** execa's errors quote a child's output, so it is told not to throw them. */
+const options = (): { env: Record<string, string>; extendEnv: false; reject: false } => ({
+  env: Object.fromEntries(childEnvironment(callerEnvironment(), [], false)),
+  extendEnv: false,
+  reject: false,
+});
 
 /** Undefined if git fails, as it does outside a repository. */
 function git(cwd: string, ...args: string[]): string | undefined {
   const { failed, stdout } = execaSync('git', [...SAFELY, ...args], {
-    env: environment(),
-    extendEnv: false,
-    reject: false,
+    ...options(),
     cwd,
     stdin: 'ignore',
     maxBuffer: MAX_LISTING_BYTES,
@@ -59,8 +61,8 @@ export function* stagedSources(paths: readonly string[]): Generator<Source> {
   const blobs = [...changes.matchAll(/:\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0/g)].filter(([, mode]) => mode !== '160000');
   const input = blobs.map(([, , id]) => `${id}\n`).join('');
   const output = execa('git', [...SAFELY, 'cat-file', '--batch=%(objectsize)'], {
-    ...UNMANAGED,
-    env: environment(),
+    ...options(),
+    buffer: false,
     stderr: 'ignore',
     input,
   }).stdout[Symbol.asyncIterator]();

@@ -7,12 +7,22 @@ export const isLinux = process.platform === 'linux';
 
 let loaded: { koffi: typeof Koffi; library: LibraryHandle } | undefined;
 
+/* eslint-disable @typescript-eslint/no-require-imports */
+/** The addon alone: the `koffi` package adds an install script and 10 ms of start-up. */
+function loadAddon(): typeof Koffi {
+  const name = `@koromix/koffi-${process.platform}-${process.arch}`;
+  try {
+    return require(`${name}/${process.platform}_${process.arch}/koffi.node`) as typeof Koffi;
+  } catch {
+    // Its own loader finds the build for musl, and takes 2 ms to look.
+    return require(name) as typeof Koffi;
+  }
+}
+
 function load(): NonNullable<typeof loaded> {
   if (loaded) return loaded;
   try {
-    // The addon alone: the `koffi` package adds an install script and 10 ms of start-up.
-    // eslint-disable-next-line @typescript-eslint/no-require-imports
-    const koffi = require(`@koromix/koffi-${process.platform}-${process.arch}`) as typeof Koffi;
+    const koffi = loadAddon();
     return (loaded = { koffi, library: koffi.load(null) });
   } catch {
     throw new TvaultError(

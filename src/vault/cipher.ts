@@ -5,9 +5,19 @@ const NONCE_BYTES = 24;
 
 export const ready: Promise<void> = sodium.ready;
 
+let unusedRandom = Buffer.alloc(0);
+
+/** Drawn in batches: a call for each would cost more than the encryption. */
+function freshNonce(): Buffer {
+  if (unusedRandom.length === 0) unusedRandom = randomBytes(256 * NONCE_BYTES);
+  const nonce = unusedRandom.subarray(0, NONCE_BYTES);
+  unusedRandom = unusedRandom.subarray(NONCE_BYTES);
+  return nonce;
+}
+
 /** XChaCha20-Poly1305 under a random nonce, as base64. It opens only with the same key and binding. */
 export function seal(key: Uint8Array, binding: string, plaintext: Uint8Array): string {
-  const nonce = randomBytes(NONCE_BYTES);
+  const nonce = freshNonce();
   const ciphertext = sodium.crypto_aead_xchacha20poly1305_ietf_encrypt(
     plaintext,
     Buffer.from(binding),

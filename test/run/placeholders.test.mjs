@@ -16,7 +16,7 @@ describe.for(['dash', 'bash', 'zsh'])('in %s', (shell) => {
     [`cat <<'E'; cat <<-F\n${P}\nE\n\t${P}\n\tF\nprintf %s ${P}`, `${P}\nV\nV`],
     [`# it's ${P}\nprintf %s a#${P}`, 'a#V'],
     [`printf '[%s]' "$(case a in a) printf %s '${P}';; esac)" ${P}`, `[${P}][V]`],
-    [`printf '[%s]' \\${P} "\\${P}" $${P} $((1<<2)) ${P}`, `[${P}][\\V][$V][4][V]`],
+    [`printf '[%s]' \\${P}x "\\${P}" $${P} $((1<<2)) ${P}`, `[${P}x][\\V][$V][4][V]`],
     [`K=other; IFS=a; printf '[%s]' ${P}`, '[V]'],
   ])('%j', ([text, printed], context) => {
     requirePrograms(context, shell);
