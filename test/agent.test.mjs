@@ -135,8 +135,23 @@ test('no route through the agent loosens a use-only secret', async () => {
     expect(await home.error(command), command).toMatchObject({ status: 8 });
   }
   await home.ok('delete KEY -y');
-  await home.ok('set KEY harmless');
+  expect(await home.json('set KEY another')).toMatchObject({ exposure: 'use-only' });
+  await home.ok('edit KEY --secret', WITH_PASSPHRASE);
   expect(await home.error('get KEY --version 1')).toMatchObject({ status: 8 });
+
+  // An override may neither go away over a looser secret, nor come back looser than it.
+  expect(await home.error('delete KEY -y -p child')).toMatchObject({ code: 'passphrase_required' });
+  for (const command of ['set B shared', 'copy B --to child', 'delete B -y -p child', 'edit B --use-only'])
+    await home.ok(command);
+  expect(await home.json('undelete B -p child')).toMatchObject({ exposure: 'use-only' });
+});
+
+test('it locks when its lock file is deleted', async () => {
+  const home = await homeWith();
+  const pid = await unlock(home);
+  await home.bash('rm .tvault/agent.lock');
+  expect(await home.error('get KEY')).toMatchObject({ status: 3 });
+  await ended(pid);
 });
 
 test('in a terminal, unlock asks once, and loosening asks again', async (context) => {

@@ -28,6 +28,9 @@ test.for(['git init -q', ':'])(
     expect((await home.tvault('scan --all', { cwd })).stdout).toContain('debug.log:1 KEY\n');
     expect((await home.tvault('scan debug.log', { cwd })).stdout).toBe('debug.log:1 KEY\n');
     expect(await home.tvault('scan clean', { cwd })).toMatchObject({ status: 0, stdout: '' });
+    await home.bash('mkdir app/out.log');
+    home.write('app/out.log/env', Buffer.from(`\ufeff\r\n${KEY}`, 'utf16le'));
+    expect((await home.tvault('scan out.log', { cwd })).stdout).toBe('out.log/env:2 KEY\n');
     expect(await home.error('scan missing')).toMatchObject({ status: 4 });
   },
 );

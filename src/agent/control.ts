@@ -43,17 +43,18 @@ export async function ensureAgent(
 
 /** Returns once no agent holds the keys, and says whether one did. */
 export async function stopAgent(folder: string, caller: Caller): Promise<boolean> {
-  if (!checkFolder(folder) || !isRunning(folder)) return false;
-  const holder = readFileSync(lockPath(folder), 'utf8');
-  const isSame = (): boolean => isRunning(folder) && readFileSync(lockPath(folder), 'utf8') === holder;
+  if (!checkFolder(folder)) return false;
   const connection = await Connection.open(folder, { anyBuild: true });
+  const holder = isRunning(folder) && readFileSync(lockPath(folder), 'utf8');
+  if (!connection && holder === false) return false;
+  const isSame = (): boolean => isRunning(folder) && readFileSync(lockPath(folder), 'utf8') === holder;
   await Promise.race([
     connection?.ask({ type: 'stop', caller }).catch(() => undefined),
     sleep(STOP_PATIENCE_MS, undefined, { ref: false }),
   ]);
   for (const deadline = Date.now() + STOP_PATIENCE_MS; isSame(); await sleep(POLL_MS)) {
     // It is hung or suspended. A commit is all or nothing, so killing it loses nothing that was reported.
-    if (Date.now() > deadline) process.kill(Number(/^[1-9]\d*$/.exec(holder)?.[0]), 'SIGKILL');
+    if (Date.now() > deadline) process.kill(Number(/^[1-9]\d*$/.exec(holder || '')?.[0]), 'SIGKILL');
   }
   return true;
 }

@@ -33,7 +33,7 @@ export class Agent {
   private reason?: string;
   private readonly server = createServer((socket) => void this.serve(socket));
   private readonly answering = new Set<Promise<unknown>>();
-  private socketId?: number;
+  private claim?: string;
   private vaultStamp?: string;
 
   private constructor(
@@ -93,21 +93,25 @@ export class Agent {
         'Keep the vault on a local file system.',
       );
     });
-    this.socketId = lstatSync(SOCKET_NAME).ino;
+    this.claim = this.currentClaim;
     setInterval(() => this.check(), CHECK_INTERVAL_MS).unref();
+  }
+
+  private get currentClaim(): string {
+    return [join(this.folder, SOCKET_NAME), lockPath(this.folder)].map((path) => lstatSync(path).ino).join();
   }
 
   private check(): void {
     if (this.deadline.hasPassed) return this.lock('its time was up');
     try {
-      // Nobody could reach it any more, not even to lock it.
-      if (lstatSync(join(this.folder, SOCKET_NAME)).ino !== this.socketId) return this.lock('its socket was replaced');
+      // `tvault lock` could no longer be sure to find it.
+      if (this.currentClaim !== this.claim) return this.lock('its socket or its lock file was replaced');
       const { ino, ctimeMs, size } = statSync(vaultPath(this.folder));
       const stamp = `${ino} ${ctimeMs} ${size}`;
       if (stamp !== this.vaultStamp && !this.gate.isCurrent) this.lock('the vault was re-keyed or replaced');
       this.vaultStamp = stamp;
     } catch {
-      this.lock('the vault or its socket was removed');
+      this.lock('the vault, its socket or its lock file was removed');
     }
   }
 

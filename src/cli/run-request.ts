@@ -39,7 +39,9 @@ async function commandOf(
   const { rewritePlaceholders } = await import('../run/placeholders.js');
   const { text, names, literal } = rewritePlaceholders(shellText);
   for (const name of literal)
-    note(`tvault: {{vault:${name}}} stays literal inside single quotes. Use double quotes for its value.`);
+    note(
+      `tvault: {{vault:${name}}} stays literal, as it does in single quotes or a quoted here-document. Use double quotes for its value.`,
+    );
   const program = /^\s*([\w./+-]+)(?:\s|;|$)/.exec(shellText)?.[1] ?? 'sh';
   return {
     argv: ['/bin/sh', '-c', '--', text],

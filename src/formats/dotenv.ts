@@ -9,6 +9,8 @@ export interface Assignment {
   readonly place: string;
   /** Whether some readers would expand variables in it. */
   readonly expandable: boolean;
+  /** Whether it has an escape that `dotenv` keeps as typed and other readers do not. */
+  readonly keepsBackslash?: boolean;
 }
 
 /** Room for the largest value with every character escaped. */
@@ -48,18 +50,21 @@ export function parseDotenv(source: string, file: string, { isTemplate = false }
       at = quoted ? endOfQuoted(text, from, problem) : endOfLine(text, from);
       if (at - from > MAX_ENTRY_LENGTH) throw problem('is too large', 'A value can have up to 64 KiB.');
       const written = text.slice(from, at);
-      if (!quoted && !isTemplate) checkUnquoted(gap + written, problem);
+      if (isBase64Tail(text.slice(start, at), assignments.at(-1))) throw strayLine(place);
+      if (!quoted && !isTemplate) checkUnquoted(head[0], gap + written, problem);
       // Under a fixed name, since `dotenv` drops `__proto__`.
-      assignments.push({ name, value: parse(`V=${written}`).V ?? '', place, expandable: text[from] !== "'" });
+      assignments.push({
+        name,
+        value: parse(`V=${written}`).V ?? '',
+        place,
+        expandable: text[from] !== "'",
+        keepsBackslash: text[from] === '"' && /\\["\\]./.test(written),
+      });
     } else if (alone) {
       assignments.push({ name: alone[1]!, value: '', place, expandable: false });
       at += alone[0].length;
     } else {
-      throw errorAt(
-        place,
-        'this line is not NAME=value',
-        'Remove it, start it with #, or quote the multi-line value that it is part of.',
-      );
+      throw strayLine(place);
     }
     line += lineAt(text.slice(start, at), Infinity) - 1;
   }
@@ -94,13 +99,28 @@ function endOfQuoted(text: string, from: number, problem: Problem): number {
   throw problem('has an unclosed quote', 'Close the quote.');
 }
 
-function checkUnquoted(written: string, problem: Problem): void {
+const strayLine = (place: string): TvaultError =>
+  errorAt(
+    place,
+    'this line is not NAME=value',
+    'Remove it, start it with #, or quote the multi-line value that it is part of.',
+  );
+
+/** The last line of wrapped base64 ends in `=`, and would pass for a name, which anybody can read. */
+const isBase64Tail = (line: string, previous?: Assignment): boolean =>
+  /^(?=.*[a-z])(?=.*[A-Z0-9])(?:[A-Za-z0-9]{4})*[A-Za-z0-9]{2}[A-Za-z0-9=]=\n?$/.test(line) &&
+  /^(?:[A-Za-z0-9+/]{4}){6,}$/.test(previous?.value ?? '');
+
+function checkUnquoted(head: string, written: string, problem: Problem): void {
   const hash = written.indexOf('#');
   if (hash !== -1 && /\S/.test(written[hash - 1] ?? '=')) {
     throw problem('has a # that some readers take for a comment', 'Quote the value, or put a space before a comment.');
   }
   if (/^\s*-----BEGIN /.test(written) && !written.includes('-----END ')) {
     throw problem('is a multi-line key without quotes', 'Quote it, from -----BEGIN to the end of the -----END line.');
+  }
+  if (/^\s*export\s/.test(head) && /\s[A-Za-z_]\w{0,255}=/.test(written.split('#')[0]!.trim())) {
+    throw problem('runs into another assignment', 'Put each on a line of its own, or quote the value.');
   }
   if (/^\s*[“‘„]/.test(written)) throw problem('starts with a typographic quote', 'Quote it with straight quotes.');
 }

@@ -27,6 +27,8 @@ export function finalValues(assignments: readonly Assignment[], expand: boolean 
     const fail = (problem: string, hint: string): never => {
       throw errorAt(place, `the value of ${name} ${problem}`, hint);
     };
+    const askWhich = (): never =>
+      fail('uses a variable, which some readers expand and some do not', 'Add --expand or --no-expand.');
     if (depth > MAX_DEPTH) fail('refers to itself', 'Break the circle, or add --no-expand.');
 
     let length = value.length;
@@ -38,7 +40,7 @@ export function finalValues(assignments: readonly Assignment[], expand: boolean 
         const source = wanted === name ? before.get(assignment) : last.get(wanted);
         if (!expand) {
           if (!source && !operator) return typed;
-          fail('uses a variable, which some readers expand and some do not', 'Add --expand or --no-expand.');
+          askWhich();
         }
         const text = source && valueOf(source, depth + 1);
         const replacement =
@@ -52,7 +54,9 @@ export function finalValues(assignments: readonly Assignment[], expand: boolean 
         return replacement;
       },
     );
-    if (expand && /\$\{[A-Za-z_]\w*[^\w}]/.test(value.replace(VARIABLE, '').replaceAll('${tvault:', ''))) {
+    const other = /\$\{(?!tvault:)([A-Za-z_]\w*)[^\w}]/.exec(value.replace(VARIABLE, ''))?.[1];
+    if (other !== undefined && !expand && last.has(other)) askWhich();
+    if (other !== undefined && expand) {
       fail(
         'uses an expansion other than ${NAME} and ${NAME:-default}',
         'Write the value out, or put it in single quotes.',

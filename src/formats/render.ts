@@ -95,7 +95,8 @@ const yamlString = (value: string): string =>
 
 function kubernetesHead({ secretName = '', namespace }: RenderOptions): string[] {
   if (![secretName, namespace ?? 'default'].every((name) => /^[a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?$/.test(name))) {
-    const message = 'A Kubernetes name or namespace has lower-case letters, digits, `-` and `.` only.';
+    const message =
+      "A Kubernetes namespace or name, which is the project's without --name, has lower-case letters, digits, `-` and `.` only.";
     throw new TvaultError('usage', message, 'For example: --name app-secrets --namespace prod');
   }
   const metadata = [`  name: "${secretName}"`, ...(namespace ? [`  namespace: "${namespace}"`] : [])];

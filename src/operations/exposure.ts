@@ -1,6 +1,6 @@
 import { TvaultError } from '../errors.js';
 import { MIN_HIDDEN_LENGTH } from '../redact/forms.js';
-import { type Exposure, EXPOSURES, type SecretRecord } from '../vault/records.js';
+import { type Exposure, isStricter, type SecretRecord } from '../vault/records.js';
 import type { Context } from './context.js';
 
 export type Protection = Pick<SecretRecord, 'exposure' | 'guessed'>;
@@ -18,8 +18,6 @@ const IDENTIFYING_NAME =
   /(?:USER|USERNAME|HOST|HOSTNAME|DOMAIN|REGION|ZONE|NAME|DATABASE|DB|SCHEMA|BUCKET|ENV|ENVIRONMENT|DRIVER|DIALECT)$/i;
 // Digits only at the ends of words: `x7k2m9q4` is a token.
 const WORD_OR_HOST = /^(?=.{1,24}$)(?:[a-z]+\d{0,3}(?:[._-](?:[a-z]+\d{0,3}|\d{1,4}))*|\d+(?:\.\d+){3})$/;
-
-export const isStricter = (a: Exposure, b: Exposure): boolean => EXPOSURES.indexOf(a) > EXPOSURES.indexOf(b);
 
 export const isRevealable = (exposure: Exposure): boolean => !isStricter(exposure, 'secret');
 

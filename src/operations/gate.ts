@@ -7,12 +7,12 @@ import { readVault } from '../vault/read.js';
 import type { VaultFile } from '../vault/format.js';
 import { Keys } from '../vault/keys.js';
 import { OpenVault, Replaced } from '../vault/open-vault.js';
-import { NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
+import { DEFAULT_PROJECT, NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
 import type { Caller, Context } from './context.js';
 import { purgeExpired } from './history.js';
 import { record, tryToRecord } from './record.js';
 import { type Action, OPERATIONS, type Request, type Result } from './registry.js';
-import { valuesToHide } from './use.js';
+import { valuesToFind, valuesToHide } from './use.js';
 
 interface Passage<R> {
   readonly action: string;
@@ -109,7 +109,11 @@ export class Gate {
       });
     const entry = (outcome: string, names: Iterable<string>, clean: (text: string) => string): Omit<Entry, 'time'> => ({
       action,
-      project: PROJECT_PATTERN.test(project) ? project : undefined,
+      project: !PROJECT_PATTERN.test(project)
+        ? undefined
+        : context?.contents.project(project)
+          ? project
+          : clean(project),
       names: [...names],
       ...caller,
       via: this.passphrase === undefined ? 'agent' : 'passphrase',
@@ -122,7 +126,7 @@ export class Gate {
         const result = act(open());
         record(
           this.folder,
-          entry('ok', touched, (text) => withoutValues(text, knownValues(context))),
+          entry('ok', touched, asked.program ? (text) => withoutValues(text, valuesToHide(context!)) : String),
         );
         return result;
       }
@@ -137,7 +141,7 @@ export class Gate {
     } catch (failure) {
       if (failure instanceof Replaced) return this.passAgain(passage, caller);
       const { code, message, hint, names } = asTvaultError(failure);
-      const values = knownValues(context);
+      const values = allValues(context);
       const clean = (text: string): string => withoutValues(text, values);
       const named = names ?? (asked.name !== undefined && NAME_PATTERN.test(asked.name) ? [asked.name] : touched);
       tryToRecord(this.folder, entry(code, [...named].map(clean), clean));
@@ -154,11 +158,11 @@ export class Gate {
   }
 }
 
-function knownValues(context?: Context): Secret[] {
+function allValues(context?: Context): Secret[] {
   try {
-    return context ? valuesToHide(context) : [];
+    return context ? valuesToFind({ ...context, project: DEFAULT_PROJECT }, { everywhere: true }) : [];
   } catch {
-    // The project does not exist.
+    // The error that is being reported matters more.
     return [];
   }
 }

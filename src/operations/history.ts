@@ -1,12 +1,13 @@
 // Versions, deletion and its undoing.
 import { TvaultError } from '../errors.js';
 import { DAY_MS } from '../formats/time.js';
+import { didYouMean } from '../names.js';
 import type { Contents } from '../vault/contents.js';
 import type { SecretRecord } from '../vault/records.js';
 import { type SecretSummary, summarize, versionsOf } from './catalog.js';
 import type { Context } from './context.js';
-import { requireRevealable, strictestOf } from './exposure.js';
-import { findSecret, type Found, noSuchSecret, requireOwnSecret, requireProject, requireSecret } from './lookup.js';
+import { isTooShortToHide, requireRevealable, requireRightToLoosen, strictestOf } from './exposure.js';
+import { findSecret, type Found, requireOwnSecret, requireSecret } from './lookup.js';
 import { type Stored, storeVersion } from './secrets.js';
 import { checkName } from './validate.js';
 
@@ -28,6 +29,10 @@ export function rollBack(context: Context, { name, version }: { name: string; ve
   const record = requireOwnSecret(contents, project, name, `rollback --to ${version}`);
   const old = oldVersion(contents, { project, record }, version);
   const value = keys.openValue(project, old);
+  if (old.exposure !== 'plain' && isTooShortToHide(value)) {
+    const message = `Version ${version} of ${name} is too short to hide, and ${name} has been ${old.exposure} since.`;
+    throw new TvaultError('invalid_input', message, `Store the value again: tvault set ${name} --plain`);
+  }
   return storeVersion(context, { name, value }, strictestOf(name, value, [old]));
 }
 
@@ -51,39 +56,49 @@ export interface Deleted {
 
 export function deleteSecret(context: Context, { name }: { name: string }): Deleted {
   const { contents, project, now } = context;
-  contents.putSecret(project, { ...requireOwnSecret(contents, project, name, 'delete'), deleted_at: now });
-  return reportDeleted(context, name, false);
+  const record = requireOwnSecret(contents, project, name, 'delete');
+  contents.putSecret(project, { ...record, deleted_at: now });
+  return afterDeleting(context, name, record, false);
 }
 
 export function purgeSecret(context: Context, { name }: { name: string }): Deleted {
   const { contents, project } = context;
-  if (!contents.deleted(project).has(name)) requireOwnSecret(contents, project, name, 'delete --purge');
+  const inUse = contents.deleted(project).has(name)
+    ? undefined
+    : requireOwnSecret(contents, project, name, 'delete --purge');
   contents.purge(project, name);
-  return reportDeleted(context, name, true);
+  return afterDeleting(context, name, inUse, true);
 }
 
-function reportDeleted({ contents, project, touch }: Context, name: string, purged: boolean): Deleted {
-  touch(project, name);
-  return {
-    name,
-    project,
-    deleted: true,
-    purged,
-    now_inherited_from: findSecret(contents, project, name)?.project ?? null,
-  };
+function afterDeleting(context: Context, name: string, wasInUse: SecretRecord | undefined, purged: boolean): Deleted {
+  const { contents, project } = context;
+  context.touch(project, name);
+  // What is purged may belong to a deleted project.
+  const inherited = contents.project(project) && findSecret(contents, project, name);
+  if (inherited) requireRightToLoosen(context, wasInUse, inherited.record.exposure);
+  return { name, project, deleted: true, purged, now_inherited_from: inherited?.project ?? null };
 }
 
-export function undeleteSecret({ contents, project, touch }: Context, { name }: { name: string }): SecretSummary {
-  requireProject(contents, project);
-  if (contents.secrets(project).has(checkName(name))) {
+export function undeleteSecret({ contents, keys, project, touch }: Context, { name }: { name: string }): SecretSummary {
+  const applying = findSecret(contents, project, checkName(name));
+  if (applying?.project === project) {
     throw new TvaultError('exists', `${name} is in use in project ${project}.`, `tvault history ${name}`);
   }
   const deleted = contents.deleted(project).get(name);
   if (!deleted) {
-    const { message } = noSuchSecret(project, name, contents.deleted(project).keys());
-    throw new TvaultError('not_found', message.replace('no secret', 'no deleted secret'), 'tvault list --deleted');
+    const suggestion = didYouMean(name, contents.deleted(project).keys());
+    throw new TvaultError(
+      'not_found',
+      `There is no deleted secret ${name} in project ${project}.${suggestion}`,
+      'tvault list --deleted',
+    );
   }
-  const record = { ...deleted, deleted_at: undefined };
+  // It becomes an override again, which is no looser than what it hides.
+  const { exposure, guessed } = strictestOf(name, keys.openValue(project, deleted), [
+    deleted,
+    applying?.record ?? deleted,
+  ]);
+  const record = { ...deleted, exposure, guessed, deleted_at: undefined };
   touch(project, name);
   contents.putSecret(project, record);
   return summarize({ project, record });

@@ -1,6 +1,8 @@
+import { TvaultError } from '../errors.js';
+import { isStricter } from '../vault/records.js';
 import type { Context } from './context.js';
-import { isStricter, protectionFor } from './exposure.js';
-import { findSecret } from './lookup.js';
+import { isTooShortToHide, protectionFor } from './exposure.js';
+import { findSecret, predecessorOf } from './lookup.js';
 import { storeVersion } from './secrets.js';
 import { checkName } from './validate.js';
 
@@ -17,13 +19,19 @@ export function importValues(context: Context, { entries, overwrite, useOnly }: 
   const report: ImportReport = { created: [], changed: [], unchanged: [], skipped: [], plain: [] };
   for (const [name, value] of entries) {
     const found = findSecret(contents, project, checkName(name));
+    if (found) context.touch(project, name);
     const isOwn = found?.project === project;
     const isSame = found !== undefined && keys.openValue(found.project, found.record) === value;
     if (isOwn && !isSame && !overwrite) {
       report.skipped.push(name);
       continue;
     }
-    let protection = protectionFor(name, value, undefined, found?.record);
+    const previous = predecessorOf(contents, project, name);
+    if (previous && previous.exposure !== 'plain' && isTooShortToHide(value)) {
+      const message = `${name} is ${previous.exposure} in the vault, and the file's value is empty or too short to hide.`;
+      throw new TvaultError('invalid_input', message, `Fill in ${name}, or take it out of the file.`, [name]);
+    }
+    let protection = protectionFor(name, value, undefined, previous);
     // A file mixes secrets with settings, and hiding `true` would wreck ordinary output.
     if (useOnly && protection.exposure === 'secret') protection = { exposure: 'use-only' };
     if (isSame && !isStricter(protection.exposure, found.record.exposure)) {

@@ -1,7 +1,7 @@
 import { TvaultError } from '../errors.js';
 import { didYouMean } from '../names.js';
 import type { Contents } from '../vault/contents.js';
-import type { ProjectRecord, SecretRecord } from '../vault/records.js';
+import { isStricter, type ProjectRecord, type SecretRecord } from '../vault/records.js';
 import { checkName, checkProjectName } from './validate.js';
 
 /** A secret with the project that holds it, which for an inherited one is not the project asked about. */
@@ -37,11 +37,22 @@ export function secretsOf(contents: Contents, project: string): Map<string, Foun
 }
 
 export function findSecret(contents: Contents, project: string, name: string): Found | undefined {
-  for (const holder of lineageOf(contents, project)) {
+  for (const holder of requireProject(contents, project).extends ? lineageOf(contents, project) : [project]) {
     const record = contents.secrets(holder).get(name);
     if (record) return { project: holder, record };
   }
   return undefined;
+}
+
+/** The record whose protection a new value under this name takes on. Deleting a use-only secret does not shed that. */
+export function predecessorOf(contents: Contents, project: string, name: string): SecretRecord | undefined {
+  const applying = findSecret(contents, project, name)?.record;
+  const deleted = contents.deleted(project).get(name);
+  return deleted &&
+    isStricter(deleted.exposure, 'secret') &&
+    !isStricter(applying?.exposure ?? 'plain', deleted.exposure)
+    ? deleted
+    : applying;
 }
 
 export function requireSecret(contents: Contents, project: string, name: string): Found {

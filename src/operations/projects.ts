@@ -1,9 +1,10 @@
 import { TvaultError } from '../errors.js';
+import { resolveReferences } from '../formats/references.js';
 import { DEFAULT_PROJECT } from '../vault/records.js';
 import { compare, type Comparison } from './compare.js';
 import type { Context } from './context.js';
 import { strictestOf } from './exposure.js';
-import { findSecret, requireProject, requireSecret, secretsOf } from './lookup.js';
+import { predecessorOf, requireProject, requireSecret, secretsOf } from './lookup.js';
 import { type Stored, storeVersion } from './secrets.js';
 import { checkDescription, checkProjectName } from './validate.js';
 
@@ -53,7 +54,7 @@ export function copySecrets(context: Context, { names, to }: { names: readonly s
   return [...new Set(names)].map((name) => {
     const { project, record } = requireSecret(contents, context.project, name);
     const value = keys.openValue(project, record);
-    const replaced = findSecret(contents, to, name)?.record;
+    const replaced = predecessorOf(contents, to, name);
     const protection = strictestOf(name, value, replaced ? [record, replaced] : [record]);
     context.touch(project, name);
     return storeVersion(
@@ -70,7 +71,13 @@ export function diffProjects(context: Context, { other }: { other: string }): Co
 
 /** A is the project, and B the given values. */
 export function diffValues(context: Context, { entries }: { entries: readonly [string, string][] }): Comparison {
-  const comparison = compare(valuesOf(context, context.project), new Map(entries));
+  const values = valuesOf(context, context.project);
+  const resolved = (text: string): string =>
+    resolveReferences(text, (name, other = context.project) => (other === context.project && values.get(name)) || '');
+  const comparison = compare(
+    values,
+    new Map(entries.map(([name, text]) => [name, values.get(name) === text ? text : resolved(text)])),
+  );
   for (const name of [...comparison.changed, ...comparison.same]) context.touch(context.project, name);
   return comparison;
 }

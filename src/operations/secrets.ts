@@ -5,7 +5,7 @@ import { type SecretSummary, summarize } from './catalog.js';
 import { CHARSETS, type Charset } from './charsets.js';
 import type { Context } from './context.js';
 import { isTooShortToHide, type Protection, protectionFor, requireRightToLoosen } from './exposure.js';
-import { findSecret, requireOwnSecret } from './lookup.js';
+import { predecessorOf, requireOwnSecret } from './lookup.js';
 import { valuesToHide } from './use.js';
 import { checkDescription, checkName, checkValue } from './validate.js';
 
@@ -22,7 +22,7 @@ export interface Stored extends SecretSummary {
 }
 
 export function setSecret(context: Context, input: Details & { value: string }): Stored {
-  const previous = findSecret(context.contents, context.project, checkName(input.name))?.record;
+  const previous = predecessorOf(context.contents, context.project, checkName(input.name));
   return storeVersion(context, input, protectionFor(input.name, input.value, input.exposure, previous));
 }
 
@@ -32,8 +32,8 @@ export function storeVersion(context: Context, input: Details & { value: string 
   const { name, value } = input;
   context.touch(project, name);
   checkValue(name, value);
-  const applying = findSecret(contents, project, name)?.record;
-  requireRightToLoosen(context, applying, protection.exposure);
+  const previous = predecessorOf(contents, project, name);
+  requireRightToLoosen(context, previous, protection.exposure);
   const current = contents.secrets(project).get(name);
   const last = current ?? contents.deleted(project).get(name);
   const version = (last?.version ?? 0) + 1;
@@ -42,7 +42,7 @@ export function storeVersion(context: Context, input: Details & { value: string 
     version,
     exposure: protection.exposure,
     guessed: protection.guessed,
-    description: describe(context, input, value, applying),
+    description: describe(context, input, value, previous),
     created_at: current?.created_at ?? now,
     updated_at: now,
     value: keys.sealValue(project, name, version, value),
@@ -60,7 +60,7 @@ export function generateSecret(context: Context, input: Details & { length: numb
   }
   const alphabet = CHARSETS[charset];
   const value = Array.from({ length }, () => alphabet[randomInt(alphabet.length)]).join('');
-  const current = findSecret(context.contents, context.project, input.name)?.record.exposure;
+  const current = predecessorOf(context.contents, context.project, input.name)?.exposure;
   const exposure = input.exposure ?? (current === undefined || current === 'plain' ? 'secret' : current);
   return setSecret(context, { ...details, exposure, value });
 }

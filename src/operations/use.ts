@@ -1,5 +1,5 @@
 import { TvaultError } from '../errors.js';
-import { resolveReferences } from '../formats/references.js';
+import { hasReference, resolveReferences } from '../formats/references.js';
 import type { Secret } from '../redact/forms.js';
 import { isWithheld } from '../run/environment.js';
 import { placeholderVariable } from '../run/placeholders.js';
@@ -28,6 +28,8 @@ export interface Grant {
   readonly hidden: Secret[];
   /** Names that belong to tvault's own variables, which no child gets. */
   readonly withheld: string[];
+  /** Variables that come from an env file, although the vault has them, because they were not selected. */
+  readonly unselected: string[];
 }
 
 /** What a child is given, and what is hidden in its output. */
@@ -67,8 +69,16 @@ export function grantToChild(context: Context, request: RunRequest): Grant {
 
   if (!request.redact) requireRevealable([...given.keys()]);
   for (const found of given.values()) touch(found.project, found.record.name);
+  const unselected = request.settings
+    .filter(([name, text]) => secrets.has(name) && !chosen.has(name) && !hasReference(text))
+    .map(([name]) => name);
   const rest = [...secrets.values()].filter(({ record }) => !given.has(record));
-  return { variables, hidden: request.redact ? hiddenValues(context, [...given.values(), ...rest]) : [], withheld };
+  return {
+    variables,
+    hidden: request.redact ? hiddenValues(context, [...given.values(), ...rest]) : [],
+    withheld,
+    unselected,
+  };
 }
 
 function referred(

@@ -5,6 +5,7 @@ import {
   type Modes,
   modesOf,
   type Pty,
+  readsWholeLines,
   setModes,
   signalForeground,
   signalOfKey,
@@ -14,12 +15,15 @@ import { Reader, writeAll } from './transfer.js';
 /** Shells do not signal a running job when they bring it to the foreground. */
 const FOREGROUND_POLL_MS = 100;
 
+const CONTROL_V = 0x16;
+
 /** Borrows the user's terminal: sets its modes, passes its keys to a pseudo-terminal, and gives it back as it was. */
 export class Keyboard {
   /** The signals whose keys have been pressed. */
   readonly pressed = new Set<NodeJS.Signals>();
   private original?: Modes;
   private reader?: Reader;
+  private afterLiteralNext = false;
   private retry?: NodeJS.Timeout;
 
   constructor(
@@ -58,7 +62,9 @@ export class Keyboard {
     let from = 0;
     for (const [at, key] of keys.entries()) {
       const signal = signalOfKey(modes, key);
-      if (!signal) continue;
+      const isLiteral = this.afterLiteralNext && readsWholeLines(modes);
+      this.afterLiteralNext = key === CONTROL_V && !isLiteral;
+      if (!signal || isLiteral) continue;
       from = at + 1;
       this.pressed.add(signal);
       if (echoes(modes)) unlessHungUp(() => writeSync(this.fd, `^${String.fromCharCode(key ^ 0x40)}`));

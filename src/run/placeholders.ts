@@ -31,6 +31,7 @@ class Rewriter {
   readonly names = new Set<string>();
   readonly literal = new Set<string>();
   private at = 0;
+  private afterEscape = -1;
   private documents: { delimiter: string; isQuoted: boolean; stripsTabs: boolean }[] = [];
 
   constructor(private readonly text: string) {}
@@ -40,7 +41,7 @@ class Rewriter {
     const open: string[] = [];
     while (this.at < this.text.length) {
       const character = this.text[this.at]!;
-      const startsWord = /[\s;&|(`]/.test(this.text[this.at - 1] ?? ' ');
+      const startsWord = /[\s;&|(`]/.test(this.text[this.at - 1] ?? ' ') && this.at !== this.afterEscape;
       const document = character === '<' && this.text[this.at - 1] !== '<' && this.match(HERE_DOCUMENT);
       const word = startsWord && this.match(CASE_WORD)?.[0];
       if (character === closer && (closer === '`' || open.length === 0)) return this.copy(1);
@@ -74,6 +75,7 @@ class Rewriter {
     const { text, at } = this;
     const placeholder = this.match(PLACEHOLDER_HERE);
     if (placeholder) return this.placeholder(placeholder, quoting);
+    if (text[at] === '\\' && text[at + 1] !== '\n') this.afterEscape = at + 2;
     if (text[at] === '\\' || text.startsWith('$$', at)) return this.copy(2);
     if (text[at] === "'" && quoting === 'none') return this.keepLiteral(this.until("'", 1) + 1);
     if (text[at] === '"' && quoting === 'none') return this.enclosed(1, '"', 'double');

@@ -35,7 +35,9 @@ type Rules = readonly { folder: string; matcher: Ignore }[];
 
 /** In a repository git knows best, since a tracked file counts even if a rule ignores it. Elsewhere the rules are read here. */
 function* inFolder(folder: string, outerRules: Rules | undefined, askGit: boolean): Generator<Source> {
-  const listed = askGit ? unignoredFiles(folder) : undefined;
+  const known = askGit ? unignoredFiles(folder) : undefined;
+  // git lists nothing in a folder that it ignores, such as `dist`, but that folder was asked for.
+  const listed = known?.length ? known : undefined;
   let names: string[];
   try {
     names = listed ?? readdirSync(folder).filter((name) => name !== '.git');

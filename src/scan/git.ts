@@ -57,6 +57,9 @@ export function* stagedSources(paths: readonly string[]): Generator<Source> {
       'Run this in a git repository, or without --staged.',
     );
   }
+  if (paths.length > 0 && git('.', 'ls-files', '--error-unmatch', '--', ...paths) === undefined) {
+    throw new TvaultError('not_found', "A path is not in git's index.", 'git status');
+  }
   // Mode 160000 is a submodule, which has no content here.
   const blobs = [...changes.matchAll(/:\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0/g)].filter(([, mode]) => mode !== '160000');
   const input = blobs.map(([, , id]) => `${id}\n`).join('');

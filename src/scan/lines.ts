@@ -1,3 +1,4 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { type Match, Matcher, type Patterns } from '../redact/matcher.js';
 
 export interface Hit {
@@ -13,6 +14,7 @@ export class LineFinder {
   private matches: Match[] = [];
   /** The bytes from `offset` on, whose line ends have not been counted. */
   private readonly uncounted: Buffer[] = [];
+  private decoder?: InstanceType<typeof TextDecoder>;
   private offset = 0;
   private line = 1;
 
@@ -20,7 +22,11 @@ export class LineFinder {
     this.matcher = new Matcher(patterns, (match) => this.matches.push(match));
   }
 
-  write(chunk: Buffer): void {
+  write(bytes: Buffer): void {
+    // PowerShell saves text as UTF-16.
+    const encoding = this.matcher.position === 0 && getBOMEncoding(bytes);
+    if (encoding && encoding !== 'utf-8') this.decoder ??= new TextDecoder(encoding);
+    const chunk = this.decoder ? Buffer.from(this.decoder.decode(bytes, { stream: true })) : bytes;
     // Lines are counted only when more follows or something is found, which for most files is never.
     const { settledUntil } = this.matcher;
     this.report(settledUntil);

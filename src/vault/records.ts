@@ -3,6 +3,8 @@ export const EXPOSURES = ['plain', 'secret', 'use-only', 'brokered'] as const;
 
 export type Exposure = (typeof EXPOSURES)[number];
 
+export const isStricter = (a: Exposure, b: Exposure): boolean => EXPOSURES.indexOf(a) > EXPOSURES.indexOf(b);
+
 export const NAME_PATTERN = /^[A-Za-z_][A-Za-z0-9_]{0,254}$/;
 export const PROJECT_PATTERN = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$/;
 export const DEFAULT_PROJECT = 'default';

@@ -22,6 +22,9 @@ describe('reading', () => {
   test.for([
     ['PW=CANARY#fox', /:2: .*PW.*#/],
     ['PW=#CANARY', /:2: .*PW.*#/],
+    ['PW=c2VjcmV0c2VjcmV0c2VjcmV0\nCANARYdummyCANARY1==', /:3: .*not NAME=value/],
+    ['export PW=CANARY B=CANARY', /:2: .*another assignment/],
+    ['U=${OK:?CANARY}', /:2: .*expand/],
     ['CANARY words', /:2: .*not NAME=value/],
     ['PW="CANARY\nB="x"', /:2: .*unclosed/],
     [`PW='CANARY'\\''x'`, /:2: .*after its closing quote/],

@@ -35,6 +35,7 @@ test('invariant 1: a value in the place of a name or a program is in no error an
   const home = await homeWith();
   for (const args of [
     ['get', KEY],
+    ['get', 'KEY', '-p', KEY],
     ['run', '--only', `KEY=${KEY}`, 'true'],
     ['run', '--prefix', KEY, 'true'],
     ['run', KEY],

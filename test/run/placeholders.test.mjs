@@ -17,6 +17,7 @@ describe.for(['dash', 'bash', 'zsh'])('in %s', (shell) => {
     [`# it's ${P}\nprintf %s a#${P}`, 'a#V'],
     [`printf '[%s]' "$(case a in a) printf %s '${P}';; esac)" ${P}`, `[${P}][V]`],
     [`printf '[%s]' \\${P}x "\\${P}" $${P} $((1<<2)) ${P}`, `[${P}x][\\V][$V][4][V]`],
+    [`printf %s a\\ #${P}`, 'a #V'],
     [`K=other; IFS=a; printf '[%s]' ${P}`, '[V]'],
   ])('%j', ([text, printed], context) => {
     requirePrograms(context, shell);

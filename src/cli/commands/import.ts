@@ -41,6 +41,9 @@ export async function importFiles(invocation: Invocation): Promise<void> {
     ),
   );
   for (const { name, place } of repeated.slice(0, 10)) note(`${place}: ${name} is set again further down, which wins.`);
+  for (const { name, place } of [...values.values()].filter(({ keepsBackslash }) => keepsBackslash).slice(0, 10)) {
+    note(`${place}: ${name} keeps its backslashes, as dotenv reads it. If they were escapes, use single quotes.`);
+  }
   if (invocation.json) return;
   const stored = counted(report.created.length + report.changed.length, 'value');
   note(
@@ -48,8 +51,12 @@ export async function importFiles(invocation: Invocation): Promise<void> {
       ? `Dry run: nothing was changed. It would store ${stored} in project ${project}.`
       : `Stored ${stored} in project ${project}.`,
   );
-  if (!dryRun && onDisk.length > 0)
-    note(`The plaintext is still there, in ${onDisk.join(', ')}. Delete it once \`tvault run\` works.`);
+  if (dryRun || onDisk.length === 0) return;
+  const advice =
+    report.skipped.length + references.length > 0
+      ? 'What was skipped is only there.'
+      : 'Delete it once `tvault run` works.';
+  note(`The plaintext is still there, in ${onDisk.join(', ')}. ${advice}`);
 }
 
 export async function diff(invocation: Invocation): Promise<void> {

@@ -16,6 +16,8 @@ export async function run(invocation: Invocation): Promise<void> {
   const load = (): Promise<typeof import('../../run/run.js')> => import('../../run/run.js');
   const grant = await new Access(invocation, () => void load().then(shieldMemory)).perform('run', request);
   if (grant.withheld.length > 0) note(`tvault: no child is given ${grant.withheld.join(', ')}.`);
+  if (grant.unselected.length > 0)
+    note(`tvault: the env file's ${grant.unselected.join(', ')} applies, since the vault's is not selected.`);
 
   // So that a tvault inside the child works where this one did.
   const inherited = callerEnvironment();
