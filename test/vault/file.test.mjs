@@ -135,6 +135,9 @@ test('the frozen vault opens, with either spelling of its passphrase', async () 
     { name: 'SIGNING_KEY', exposure: 'use-only' },
   ]);
   expect(await home.ok('get API_KEY')).toBe('second-value');
+  expect(await home.ok('get API_KEY --version 1')).toBe('first-value');
+  expect(await home.json('export --only API_KEY,PORT -p staging')).toEqual({ API_KEY: 'staging-value', PORT: '3000' });
+  expect(await home.json('list --deleted --names-only')).toEqual(['GONE']);
   expect(
     await home.ok([
       'run',
