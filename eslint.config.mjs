@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const FRONT_ENDS = ['cli', 'agent'];
+const FRONT_ENDS = ['cli', 'agent', 'mcp'];
 const forbid = (files, folders) => ({
   files,
   rules: {

@@ -6,7 +6,7 @@ import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 
 /** Libraries that few commands need. tvault's own modules share one chunk, in which each starts up on first use. */
-const LIBRARY_CHUNKS = ['chalk', 'dotenv', 'execa', 'ignore', 'libsodium-wrappers', 'ora'];
+const LIBRARY_CHUNKS = ['age-encryption', 'yaml', 'chalk', 'dotenv', 'execa', 'ignore', 'libsodium-wrappers', 'ora'];
 
 process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
@@ -23,6 +23,9 @@ const chunking = {
   setup({ onResolve, onLoad }) {
     onResolve({ filter: new RegExp(`^(${LIBRARY_CHUNKS.join('|')})$`) }, ({ path, importer }) =>
       importer.endsWith('.ts') ? { path: `./${path}.js`, external: true } : undefined,
+    );
+    onResolve({ filter: /\/sdk\.js$/ }, ({ importer }) =>
+      importer.includes('src/mcp/') ? { path: './mcp-sdk.js', external: true } : undefined,
     );
     // commander loads child_process, at a cost of 4 ms, for subcommands that are programs of their own.
     onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
@@ -52,6 +55,7 @@ const { outputFiles, metafile } = await build({
   entryPoints: {
     cli: 'src/cli/main.ts',
     host: 'src/run/host.ts',
+    'mcp-sdk': 'src/mcp/sdk.ts',
     ...Object.fromEntries(LIBRARY_CHUNKS.map((name) => [name, name])),
   },
   outdir: 'dist',

@@ -17,17 +17,23 @@ export function didYouMean(typed: string, names: Iterable<string>): string {
   return near.length > 0 ? ` Did you mean ${near.join(' or ')}?` : '';
 }
 
-/** Whether a name fits a pattern in which `*` stands for any text. Linear, unlike a regular expression. */
+/** Whether a name fits a pattern with `*`, `?` and `[a-z]`. Unlike a regular expression, it does not backtrack without bound. */
 export function matchesGlob(pattern: string, name: string): boolean {
-  const [first = '', ...rest] = pattern.split('*');
-  const last = rest.pop();
-  if (last === undefined) return name === first;
-  if (!name.startsWith(first)) return false;
-  let at = first.length;
-  for (const piece of rest) {
-    at = name.indexOf(piece, at);
-    if (at === -1) return false;
-    at += piece.length;
+  if (pattern === '*') return true;
+  const tokens = pattern.match(/\[[^\]]+\]|[^]/g) ?? [];
+  let [token, afterStar, retryAt] = [0, -1, 0];
+  for (let at = 0; at < name.length;) {
+    if (tokens[token] === '*') [afterStar, retryAt] = [++token, at];
+    else if (fitsToken(tokens[token], name[at]!)) [token, at] = [token + 1, at + 1];
+    else if (afterStar === -1) return false;
+    else [token, at] = [afterStar, ++retryAt];
   }
-  return name.length - last.length >= at && name.endsWith(last);
+  return tokens.slice(token).every((rest) => rest === '*');
+}
+
+function fitsToken(token: string | undefined, character: string): boolean {
+  if (token === undefined || token.length === 1) return token === '?' || token === character;
+  const isNegated = '!^'.includes(token[1]!);
+  const ranges = token.slice(isNegated ? 2 : 1, -1).match(/.-.|./g) ?? [];
+  return isNegated !== ranges.some((range) => range[0]! <= character && character <= range.at(-1)!);
 }

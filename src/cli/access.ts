@@ -3,7 +3,7 @@ import type { Connection } from '../agent/client.js';
 import { TvaultError } from '../errors.js';
 import type { Caller } from '../operations/context.js';
 import type { Gate } from '../operations/gate.js';
-import type { Action, Input, Result } from '../operations/registry.js';
+import type { Action, Input, Request, Result } from '../operations/registry.js';
 import { requireVault } from '../vault/folder.js';
 import type { Invocation } from './invocation.js';
 import { askPassphrase, suppliedPassphrase } from './passphrase.js';
@@ -21,11 +21,21 @@ export function cliCaller(): Caller {
 export class Access {
   private gate?: Gate;
 
-  /** `meanwhile` is called once the slow part is under way. */
   constructor(
     private readonly invocation: Invocation,
-    private readonly meanwhile?: () => void,
+    private readonly options: {
+      /** Called once the slow part is under way. */
+      readonly meanwhile?: () => void;
+      /** Thrown in place of asking. */
+      readonly whenLocked?: TvaultError;
+    } = {},
   ) {}
+
+  async isLocked(): Promise<boolean> {
+    const agent = await this.agent();
+    agent?.close();
+    return !agent && !this.gate && suppliedPassphrase(this.invocation) === undefined;
+  }
 
   /** Asks for the passphrase now, if it will have to be asked for. */
   async prepare(): Promise<void> {
@@ -34,24 +44,27 @@ export class Access {
     else await this.direct();
   }
 
-  async perform<A extends Action>(action: A, input: Input<A>, project = this.invocation.project): Promise<Result<A>> {
-    const [request, caller] = [{ action, project, input }, cliCaller()];
+  perform<A extends Action>(action: A, input: Input<A>, project = this.invocation.project): Promise<Result<A>> {
+    return this.send({ action, project, input }, cliCaller());
+  }
+
+  async send<A extends Action>(request: Request<A>, caller: Caller): Promise<Result<A>> {
     const agent = await this.agent();
     let refusal: TvaultError | undefined;
     try {
       const answer = agent?.ask({ type: 'perform', request, caller });
-      if (answer) this.meanwhile?.();
+      if (answer) this.options.meanwhile?.();
       if (answer) return (await answer) as Result<A>;
     } catch (error) {
       if (!(error instanceof TvaultError) || (error.code !== 'locked' && error.code !== 'passphrase_required'))
         throw error;
       if (error.code === 'passphrase_required') refusal = error;
     }
-    return (await this.direct(refusal)).perform(request, caller);
+    return (await this.direct(refusal, caller)).perform(request, caller);
   }
 
   /** With the passphrase itself. `refusal` says why the agent will not do. */
-  async direct(refusal?: TvaultError): Promise<Gate> {
+  async direct(refusal?: TvaultError, caller = cliCaller()): Promise<Gate> {
     if (this.gate) return this.gate;
     const { folder } = this.invocation;
     const [{ readVault }, { Gate }, { withSpinner }] = await Promise.all([
@@ -61,9 +74,11 @@ export class Access {
     ]);
     // A missing or damaged vault is reported before anybody is asked to type.
     const file = readVault(folder);
-    const passphrase = suppliedPassphrase(this.invocation) ?? (await askPassphrase('Passphrase: ', refusal));
-    const unlocking = Gate.unlock(folder, passphrase, cliCaller(), file);
-    this.meanwhile?.();
+    const supplied = suppliedPassphrase(this.invocation);
+    if (supplied === undefined && this.options.whenLocked) throw refusal ?? this.options.whenLocked;
+    const passphrase = supplied ?? (await askPassphrase('Passphrase: ', refusal));
+    const unlocking = Gate.unlock(folder, passphrase, caller, file);
+    this.options.meanwhile?.();
     return (this.gate = await withSpinner('Unlocking', unlocking));
   }
 

@@ -13,7 +13,10 @@ let fromFile: string | undefined;
 export function suppliedPassphrase(invocation: Invocation): string | undefined {
   const path = invocation.setting('passphrase-file');
   if (path === undefined) return passphraseIn('TVAULT_PASSPHRASE');
-  return (fromFile ??= withoutLineEnds(readText(path, 'The passphrase file', MAX_FILE_BYTES)));
+  fromFile ??= withoutLineEnds(readText(path, 'The passphrase file', MAX_FILE_BYTES));
+  if (fromFile === '')
+    throw new TvaultError('invalid_input', 'The passphrase file is empty.', 'Put the passphrase on its first line.');
+  return fromFile;
 }
 
 export const passphraseIn = (variable: string): string | undefined =>
@@ -29,7 +32,11 @@ export function passphrasesToHide(invocation: Invocation): Secret[] {
     passphraseIn('TVAULT_PASSPHRASE'),
     passphraseIn('TVAULT_NEW_PASSPHRASE'),
   ];
-  return values.flatMap((value) => (value ? { name: 'passphrase', value } : []));
+  const identities = process.env.TVAULT_IDENTITY_KEY?.match(/AGE-SECRET-KEY-\S+/g) ?? [];
+  return [
+    ...values.flatMap((value) => (value ? { name: 'passphrase', value } : [])),
+    ...identities.map((value) => ({ name: 'identity', value })),
+  ];
 }
 
 /** `refusal` says why the agent will not do, and is the error if there is no terminal. */

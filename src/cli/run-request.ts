@@ -36,18 +36,9 @@ async function commandOf(
     throw new TvaultError('usage', message, `tvault run -c 'COMMAND "{{vault:NAME}}"'`);
   }
 
-  const { rewritePlaceholders } = await import('../run/placeholders.js');
-  const { text, names, literal } = rewritePlaceholders(shellText);
-  for (const name of literal)
-    note(
-      `tvault: {{vault:${name}}} stays literal, as it does in single quotes or a quoted here-document. Use double quotes for its value.`,
-    );
-  const program = /^\s*([\w./+-]+)(?:\s|;|$)/.exec(shellText)?.[1] ?? 'sh';
-  return {
-    argv: ['/bin/sh', '-c', '--', text],
-    program,
-    placeholders: names.length + literal.length > 0 ? names : undefined,
-  };
+  const command = (await import('../run/placeholders.js')).shellCommand(shellText);
+  for (const warning of command.warnings) note(`tvault: ${warning}`);
+  return command;
 }
 
 async function settingsOf(invocation: Invocation): Promise<[string, string][]> {

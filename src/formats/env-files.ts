@@ -13,6 +13,8 @@ export interface ReadOptions {
   readonly format?: string;
   readonly expand?: boolean;
   readonly isTemplate?: boolean;
+  /** Other names are dropped before expansion, so their values cannot get in under another name. */
+  readonly keep?: (name: string) => boolean;
 }
 
 export interface EnvFiles {
@@ -20,10 +22,12 @@ export interface EnvFiles {
   readonly values: Map<string, Assignment>;
   /** Assignments that a later one in the same file overrides. */
   readonly repeated: Assignment[];
+  /** How many assignments `keep` dropped. */
+  readonly withheld: number;
 }
 
 /** Later files win. */
-export function readEnvFiles(paths: readonly string[], { format, expand, isTemplate }: ReadOptions): EnvFiles {
+export function readEnvFiles(paths: readonly string[], { format, expand, isTemplate, keep }: ReadOptions): EnvFiles {
   const repeated: Assignment[] = [];
   const assignments = paths.flatMap((path) => {
     const file = path === STDIN ? 'standard input' : path;
@@ -34,7 +38,8 @@ export function readEnvFiles(paths: readonly string[], { format, expand, isTempl
     for (const assignment of inFile) if (last.get(assignment.name) !== assignment.value) repeated.push(assignment);
     return inFile;
   });
-  return { values: finalValues(assignments, expand), repeated };
+  const kept = keep ? assignments.filter(({ name }) => keep(name)) : assignments;
+  return { values: finalValues(kept, expand), repeated, withheld: assignments.length - kept.length };
 }
 
 /** Those of .env, .env.NAME, .env.local and .env.NAME.local that exist. */

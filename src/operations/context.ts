@@ -1,11 +1,17 @@
 import type { Contents } from '../vault/contents.js';
 import type { Keys } from '../vault/keys.js';
+import type { Policy } from './policy.js';
 
 /** Who is asking, for the audit log. */
 export interface Caller {
   readonly front_end: string;
   /** The program behind the front end. */
   readonly client?: string;
+}
+
+/** Enough to use and reveal secrets, which a sealed file can supply too. */
+export interface ReadContext extends Pick<Context, 'contents' | 'project' | 'policy' | 'touch'> {
+  readonly keys: Pick<Keys, 'openValue'>;
 }
 
 /** What the gate gives an operation: the authenticated vault, as of now. */
@@ -15,7 +21,9 @@ export interface Context {
   readonly project: string;
   /** RFC 3339. */
   readonly now: string;
-  /** False when the unlock agent stands in for it. */
+  /** For an MCP client. `contents` then shows only what it allows. */
+  readonly policy?: Policy;
+  /** False when the unlock agent stands in for it, and for an MCP client. */
   readonly hasPassphrase: boolean;
   /** Notes a secret for the audit entry. */
   readonly touch: (project: string, name: string) => void;

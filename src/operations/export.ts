@@ -1,5 +1,5 @@
 import { render, type RenderOptions } from '../formats/render.js';
-import type { Context } from './context.js';
+import type { ReadContext } from './context.js';
 import { isRevealable, requireRevealable } from './exposure.js';
 import { secretsOf } from './lookup.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
@@ -13,18 +13,22 @@ export interface Exported {
 }
 
 /** Refuses a secret that cannot be revealed. */
-export const exportValues = (context: Context, input: Selectors & RenderOptions): Exported =>
+export const exportValues = (context: ReadContext, input: Selectors & RenderOptions): Exported =>
   reveal(context, input, false);
 
 /** The same, but without selectors it leaves such secrets out. */
-export const exportEnvironment = (context: Context, input: Selectors & RenderOptions): Exported =>
+export const exportEnvironment = (context: ReadContext, input: Selectors & RenderOptions): Exported =>
   reveal(context, input, !hasSelectors(input));
 
-function reveal(context: Context, input: Selectors & RenderOptions, leaveOut: boolean): Exported {
+function reveal(context: ReadContext, input: Selectors & RenderOptions, leaveOut: boolean): Exported {
   const { contents, keys, project, touch } = context;
   const selected = [...select(secretsOf(contents, project), project, input)].sort(([a], [b]) => (a < b ? -1 : 1));
   const left = selected.filter(([, { record }]) => !isRevealable(record.exposure));
-  if (!leaveOut) requireRevealable(left.map(([, { record }]) => record));
+  if (!leaveOut)
+    requireRevealable(
+      selected.map(([, { record }]) => record),
+      context.policy,
+    );
   const variables = selected
     .filter(([, { record }]) => isRevealable(record.exposure))
     .map(([name, { project: holder, record }]) => {

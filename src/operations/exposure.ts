@@ -2,6 +2,7 @@ import { TvaultError } from '../errors.js';
 import { MIN_HIDDEN_LENGTH } from '../redact/forms.js';
 import { type Exposure, isStricter, type SecretRecord } from '../vault/records.js';
 import type { Context } from './context.js';
+import { isUseOnlyUnder, type Policy } from './policy.js';
 
 export type Protection = Pick<SecretRecord, 'exposure' | 'guessed'>;
 
@@ -47,13 +48,15 @@ function looksPlain(name: string, value: string): boolean {
   return IDENTIFYING_NAME.test(name) && WORD_OR_HOST.test(value);
 }
 
-export function requireRevealable(records: readonly Pick<SecretRecord, 'name' | 'exposure'>[]): void {
-  const names = records.filter(({ exposure }) => !isRevealable(exposure)).map(({ name }) => name);
+export function requireRevealable(records: readonly Pick<SecretRecord, 'name' | 'exposure'>[], policy?: Policy): void {
+  const names = records
+    .filter(({ name, exposure }) => !isRevealable(exposure) || isUseOnlyUnder(policy, name))
+    .map(({ name }) => name);
   if (names.length === 0) return;
   throw new TvaultError(
     'denied',
     `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} use-only, and cannot be revealed.`,
-    `tvault run --only ${names.join(',')} -- COMMAND`,
+    policy ? 'Use vault_run_with_secrets.' : `tvault run --only ${names.join(',')} -- COMMAND`,
     names,
   );
 }

@@ -10,6 +10,7 @@ import { OpenVault, Replaced } from '../vault/open-vault.js';
 import { DEFAULT_PROJECT, NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
 import type { Caller, Context } from './context.js';
 import { purgeExpired } from './history.js';
+import { authorize, type Policy, requireKeysAllowed, visibilityUnder } from './policy.js';
 import { record, tryToRecord } from './record.js';
 import { type Action, OPERATIONS, type Request, type Result } from './registry.js';
 import { valuesToFind, valuesToHide } from './use.js';
@@ -19,6 +20,7 @@ interface Passage<R> {
   readonly project?: string;
   /** What the caller named, for the audit entry. */
   readonly asked?: { readonly name?: string; readonly program?: string };
+  readonly policy?: Policy;
   readonly writes: boolean;
   readonly act: (context: Context) => R;
   /** The keys to commit under, if they change. */
@@ -65,13 +67,13 @@ export class Gate {
     return this.vault.isCurrent;
   }
 
-  perform<A extends Action>({ action, project, input }: Request<A>, caller: Caller): Promise<Result<A>> {
+  perform<A extends Action>({ action, project, input, policy }: Request<A>, caller: Caller): Promise<Result<A>> {
     const { act, writes } = OPERATIONS[action] as {
       act: (context: Context, input: unknown) => Result<A>;
       writes: boolean;
     };
     return this.pass(
-      { action, project, asked: input as object, writes, act: (context) => act(context, input) },
+      { action, project, policy, asked: input as object, writes, act: (context) => act(context, input) },
       caller,
     );
   }
@@ -95,7 +97,13 @@ export class Gate {
   }
 
   private async pass<R>(passage: Passage<R>, caller: Caller): Promise<R> {
-    const { action, project = '', asked = {}, writes, act, next } = passage;
+    const { action, project = '', asked = {}, policy, writes, next } = passage;
+    function act(open: Context): R {
+      if (policy) authorize(policy, action, project);
+      requireKeysAllowed(policy, asked.name === undefined ? [] : [asked.name]);
+      open.contents.restrictTo(policy && visibilityUnder(policy));
+      return passage.act(open);
+    }
     const touched = new Set<string>();
     let context: Context | undefined;
     const open = (): Context =>
@@ -104,7 +112,8 @@ export class Gate {
         keys: this.vault.keys,
         project,
         now: new Date().toISOString(),
-        hasPassphrase: this.passphrase !== undefined,
+        policy,
+        hasPassphrase: this.passphrase !== undefined && !policy,
         touch: (holder, name) => void touched.add(holder === project ? name : `${holder}/${name}`),
       });
     const entry = (outcome: string, names: Iterable<string>, clean: (text: string) => string): Omit<Entry, 'time'> => ({
@@ -126,7 +135,17 @@ export class Gate {
         const result = act(open());
         record(
           this.folder,
-          entry('ok', touched, asked.program ? (text) => withoutValues(text, valuesToHide(context!)) : String),
+          entry(
+            'ok',
+            touched,
+            asked.program
+              ? (text) =>
+                  withoutValues(
+                    text,
+                    context!.contents.unrestricted(() => valuesToHide(context!)),
+                  )
+              : String,
+          ),
         );
         return result;
       }
@@ -140,12 +159,17 @@ export class Gate {
       });
     } catch (failure) {
       if (failure instanceof Replaced) return this.passAgain(passage, caller);
-      const { code, message, hint, names } = asTvaultError(failure);
+      const { code, message, hint, names } = explained(asTvaultError(failure), policy);
       const values = allValues(context);
       const clean = (text: string): string => withoutValues(text, values);
       const named = names ?? (asked.name !== undefined && NAME_PATTERN.test(asked.name) ? [asked.name] : touched);
       tryToRecord(this.folder, entry(code, [...named].map(clean), clean));
-      throw code === 'not_found' ? new TvaultError(code, clean(message), hint) : new TvaultError(code, message, hint);
+      // A marker would name a secret that the policy may deny.
+      const shown =
+        code === 'not_found'
+          ? withoutValues(message, policy ? values.map(({ value }) => ({ name: 'hidden', value })) : values)
+          : message;
+      throw new TvaultError(code, shown, hint);
     }
   }
 
@@ -158,9 +182,24 @@ export class Gate {
   }
 }
 
+/** A key that the policy hides is not found, but to say so would invite a model to create it. */
+function explained(error: TvaultError, policy?: Policy): TvaultError {
+  try {
+    if (error.code === 'not_found') requireKeysAllowed(policy, error.names ?? []);
+    return error;
+  } catch (denial) {
+    return asTvaultError(denial);
+  }
+}
+
 function allValues(context?: Context): Secret[] {
   try {
-    return context ? valuesToFind({ ...context, project: DEFAULT_PROJECT }, { everywhere: true }) : [];
+    return context
+      ? valuesToFind(
+          { ...context, contents: context.contents.restrictTo(undefined), project: DEFAULT_PROJECT },
+          { everywhere: true },
+        )
+      : [];
   } catch {
     // The error that is being reported matters more.
     return [];

@@ -20,7 +20,7 @@ export function getSecret(
   const found = requireSecret(context.contents, context.project, input.name);
   context.touch(found.project, input.name);
   const record = input.version === undefined ? found.record : oldVersion(context.contents, found, input.version);
-  requireRevealable([record]);
+  requireRevealable([record], context.policy);
   return { value: context.keys.openValue(found.project, record), version: record.version };
 }
 

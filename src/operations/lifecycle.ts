@@ -16,7 +16,8 @@ import type { Gate } from './gate.js';
 import { record, tryToRecord } from './record.js';
 
 /** With TinyVault's vault.db. */
-const OWN_FILES = /^(?:vault\.(?:tvault|tvault\.tmp|lock|db)$|agent\.|audit\.|last-used\.|current-project\.)/;
+const OWN_FILES =
+  /^(?:vault\.(?:tvault|tvault\.tmp|lock|db)$|agent\.|mcp-policy\.|audit\.|last-used\.|current-project\.)/;
 
 export function requireNoVault(folder: string): void {
   if (hasVault(folder)) throw new TvaultError('exists', `There is already a vault in ${folder}.`, 'tvault status');

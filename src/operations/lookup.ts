@@ -38,7 +38,7 @@ export function secretsOf(contents: Contents, project: string): Map<string, Foun
 
 export function findSecret(contents: Contents, project: string, name: string): Found | undefined {
   for (const holder of requireProject(contents, project).extends ? lineageOf(contents, project) : [project]) {
-    const record = contents.secrets(holder).get(name);
+    const record = contents.secret(holder, name);
     if (record) return { project: holder, record };
   }
   return undefined;
@@ -46,8 +46,8 @@ export function findSecret(contents: Contents, project: string, name: string): F
 
 /** The record whose protection a new value under this name takes on. Deleting a use-only secret does not shed that. */
 export function predecessorOf(contents: Contents, project: string, name: string): SecretRecord | undefined {
-  const applying = findSecret(contents, project, name)?.record;
-  const deleted = contents.deleted(project).get(name);
+  const applying = contents.unrestricted(() => findSecret(contents, project, name))?.record;
+  const deleted = contents.secret(project, name, 'deleted');
   return deleted &&
     isStricter(deleted.exposure, 'secret') &&
     !isStricter(applying?.exposure ?? 'plain', deleted.exposure)

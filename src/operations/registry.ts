@@ -1,7 +1,9 @@
 import { exportEnvironment, exportValues } from './export.js';
 import { deleteSecret, getSecret, purgeSecret, rollBack, undeleteSecret } from './history.js';
 import { importValues } from './import.js';
+import type { Policy } from './policy.js';
 import { copySecrets, createProject, deleteProject, diffProjects, diffValues } from './projects.js';
+import { prepareSeal, share, unshare } from './seal.js';
 import { editSecret, generateSecret, setSecret } from './secrets.js';
 import { grantToChild, valuesToFind, valuesToHide } from './use.js';
 
@@ -23,6 +25,9 @@ export const OPERATIONS = {
   'project-create': { act: createProject, writes: true },
   'project-delete': { act: deleteProject, writes: true },
   'project-diff': { act: diffProjects, writes: false },
+  share: { act: share, writes: true },
+  unshare: { act: unshare, writes: true },
+  seal: { act: prepareSeal, writes: false },
   diff: { act: diffValues, writes: false },
   get: { act: getSecret, writes: false },
   env: { act: exportEnvironment, writes: false },
@@ -41,4 +46,5 @@ export interface Request<A extends Action = Action> {
   readonly action: A;
   readonly project: string;
   readonly input: Input<A>;
+  readonly policy?: Policy;
 }

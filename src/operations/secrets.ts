@@ -3,9 +3,11 @@ import { TvaultError } from '../errors.js';
 import type { Exposure, SecretRecord } from '../vault/records.js';
 import { type SecretSummary, summarize } from './catalog.js';
 import { CHARSETS, type Charset } from './charsets.js';
+import { requireInert } from './code-names.js';
 import type { Context } from './context.js';
 import { isTooShortToHide, type Protection, protectionFor, requireRightToLoosen } from './exposure.js';
-import { predecessorOf, requireOwnSecret } from './lookup.js';
+import { findSecret, predecessorOf, requireOwnSecret } from './lookup.js';
+import { requireKeysAllowed } from './policy.js';
 import { valuesToHide } from './use.js';
 import { checkDescription, checkName, checkValue } from './validate.js';
 
@@ -32,17 +34,19 @@ export function storeVersion(context: Context, input: Details & { value: string 
   const { name, value } = input;
   context.touch(project, name);
   checkValue(name, value);
+  requireKeysAllowed(context.policy, [name]);
+  if (context.policy) requireInert(name, value, 'an MCP client');
   const previous = predecessorOf(contents, project, name);
   requireRightToLoosen(context, previous, protection.exposure);
-  const current = contents.secrets(project).get(name);
-  const last = current ?? contents.deleted(project).get(name);
+  const current = contents.secret(project, name);
+  const last = current ?? contents.secret(project, name, 'deleted');
   const version = (last?.version ?? 0) + 1;
   const record: SecretRecord = {
     name,
     version,
     exposure: protection.exposure,
     guessed: protection.guessed,
-    description: describe(context, input, value, previous),
+    description: describe(context, input, value, findSecret(contents, project, name)?.record),
     created_at: current?.created_at ?? now,
     updated_at: now,
     value: keys.sealValue(project, name, version, value),

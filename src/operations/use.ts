@@ -4,9 +4,10 @@ import type { Secret } from '../redact/forms.js';
 import { isWithheld } from '../run/environment.js';
 import { placeholderVariable } from '../run/placeholders.js';
 import type { SecretRecord } from '../vault/records.js';
-import type { Context } from './context.js';
-import { requireRevealable } from './exposure.js';
+import type { ReadContext } from './context.js';
+import { isRevealable, requireRevealable } from './exposure.js';
 import { type Found, requireProject, requireSecret, secretsOf } from './lookup.js';
+import { isUseOnlyUnder } from './policy.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
 
 export interface RunRequest extends Selectors {
@@ -33,7 +34,7 @@ export interface Grant {
 }
 
 /** What a child is given, and what is hidden in its output. */
-export function grantToChild(context: Context, request: RunRequest): Grant {
+export function grantToChild(context: ReadContext, request: RunRequest): Grant {
   const { contents, keys, project, touch } = context;
   const given = new Map<SecretRecord, Found>();
   function give(found: Found): string {
@@ -72,17 +73,32 @@ export function grantToChild(context: Context, request: RunRequest): Grant {
   const unselected = request.settings
     .filter(([name, text]) => secrets.has(name) && !chosen.has(name) && !hasReference(text))
     .map(([name]) => name);
-  const rest = [...secrets.values()].filter(({ record }) => !given.has(record));
   return {
     variables,
-    hidden: request.redact ? hiddenValues(context, [...given.values(), ...rest]) : [],
+    hidden: request.redact ? hiddenFromChild(context, given) : [],
     withheld,
     unselected,
   };
 }
 
+/** A policy cannot turn off the hiding of what it denies or makes use-only, and a denied secret goes unnamed. */
+function hiddenFromChild(context: ReadContext, given: ReadonlyMap<SecretRecord, Found>): Secret[] {
+  const { contents, project, policy } = context;
+  const rest = [...contents.unrestricted(() => secretsOf(contents, project)).values()].filter(
+    ({ record }) => !given.has(record),
+  );
+  const all = [...given.values(), ...rest];
+  if (!policy) return hiddenValues(context, all);
+  const isDenied = (found: Found): boolean => !contents.secret(found.project, found.record.name);
+  const isGuarded = (found: Found): boolean =>
+    isDenied(found) || !isRevealable(found.record.exposure) || isUseOnlyUnder(policy, found.record.name);
+  return hiddenValues(context, policy.redact_output ? all : all.filter(isGuarded), (found) =>
+    isDenied(found) ? 'hidden' : found.record.name,
+  );
+}
+
 function referred(
-  { contents, project }: Context,
+  { contents, project }: ReadContext,
   { allowedProjects }: RunRequest,
   name: string,
   other = project,
@@ -95,11 +111,11 @@ function referred(
 }
 
 /** What a filter hides. */
-export const valuesToHide = (context: Context): Secret[] =>
+export const valuesToHide = (context: ReadContext): Secret[] =>
   hiddenValues(context, [...secretsOf(context.contents, context.project).values()]);
 
 /** What a scan looks for, named PROJECT/NAME, the project's own first. */
-export function valuesToFind(context: Context, { everywhere }: { everywhere: boolean }): Secret[] {
+export function valuesToFind(context: ReadContext, { everywhere }: { everywhere: boolean }): Secret[] {
   const { contents, project } = context;
   requireProject(contents, project);
   const others = everywhere ? contents.projectNames().filter((name) => name !== project) : [];
@@ -111,7 +127,7 @@ export function valuesToFind(context: Context, { everywhere }: { everywhere: boo
 }
 
 function hiddenValues(
-  { keys }: Context,
+  { keys }: ReadContext,
   secrets: readonly Found[],
   nameOf = ({ record }: Found): string => record.name,
 ): Secret[] {

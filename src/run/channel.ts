@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { errnoOf } from '../errors.js';
 import { growPipe, openPipe } from '../system/descriptors.js';
 import type { Pty } from '../system/terminal.js';
-import type { RedactedOutput } from './output.js';
 import { Reader } from './transfer.js';
 
 const DEFAULT_PIPE_BYTES = 64 * 1024;
@@ -13,8 +12,15 @@ const LARGEST_PIPE_BYTES = 1024 * 1024;
 /** How long what the child left running, such as a `tee`, gets to finish its output. */
 const GRACE_MS = 200;
 
+export interface Destination {
+  /** Set once it can take no more. */
+  readonly failure?: unknown;
+  write(chunk: Buffer): Promise<void>;
+  end(isComplete: boolean): Promise<void>;
+}
+
 /** Carries what a child writes, through a pipe or a pseudo-terminal, to a redacted output. */
-export class Channel {
+export class Channel<Output extends Destination> {
   /** The end that the child writes to. */
   readonly childEnd: number;
   /** Called before each chunk is passed on. */
@@ -25,7 +31,7 @@ export class Channel {
   private writing?: Promise<void>;
 
   constructor(
-    readonly output: RedactedOutput,
+    readonly output: Output,
     readonly pty?: Pty,
   ) {
     const { reader, writer } = pty ? { reader: pty.master, writer: pty.slave } : openPipe();
@@ -50,6 +56,8 @@ export class Channel {
       owed -= chunk?.length ?? Infinity;
       if (owed < 0 && Date.now() > deadline) break;
     }
+    // A terminal's other end stays open: closing it would hang up on what the child left running.
+    if (!this.pty) this.reader.close();
     await this.output.end(chunk?.length === 0 && !wasInterrupted);
   }
 

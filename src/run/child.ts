@@ -8,12 +8,18 @@ export interface Command {
   readonly environment: readonly (readonly [string, string])[];
   /** Descriptors past stderr that the child gets under the same numbers. */
   readonly descriptors: readonly number[];
+  readonly cwd?: string;
+  /** In a session and process group of its own. */
+  readonly ownGroup?: boolean;
 }
 
 export type Ending =
   | { readonly status: number }
   /** `byKey` marks a Ctrl-C that only the child's own terminal has seen. */
   | { readonly signal: NodeJS.Signals; readonly byKey?: boolean };
+
+/** A shell reports a signal as a status over 128. */
+export const wasInterrupted = (ending: Ending): boolean => 'signal' in ending || ending.status > 128;
 
 export type Standard = readonly [stdin: number, stdout: number, stderr: number];
 
@@ -32,6 +38,8 @@ export function startChild(command: Command, standard: Standard): Child {
   try {
     child = spawn(program, args, {
       env: Object.fromEntries(command.environment),
+      cwd: command.cwd,
+      detached: command.ownGroup,
       stdio: stdioOf(standard, command.descriptors),
     });
   } catch (error) {

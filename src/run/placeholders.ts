@@ -4,6 +4,28 @@ import { PLACEHOLDER, PLACEHOLDER_START } from '../formats/references.js';
 /** Not the secret's own name, which the text may assign to and the shell may treat specially. */
 export const placeholderVariable = (name: string): string => `__vault_${name}`;
 
+export interface ShellCommand {
+  readonly argv: readonly string[];
+  /** For the audit log. */
+  readonly program: string;
+  /** The secrets that it asks for; absent if it has no placeholder. */
+  readonly placeholders?: string[];
+  readonly warnings: string[];
+}
+
+export function shellCommand(shellText: string): ShellCommand {
+  const { text, names, literal } = rewritePlaceholders(shellText);
+  return {
+    argv: ['/bin/sh', '-c', '--', text],
+    program: /^\s*([\w./+-]+)(?:\s|;|$)/.exec(shellText)?.[1] ?? 'sh',
+    placeholders: names.length + literal.length > 0 ? names : undefined,
+    warnings: literal.map(
+      (name) =>
+        `{{vault:${name}}} stays literal, as it does in single quotes or a quoted here-document. Use double quotes for its value.`,
+    ),
+  };
+}
+
 export interface Rewritten {
   readonly text: string;
   /** The secrets that it now refers to. */

@@ -5,7 +5,7 @@ import type { Patterns } from '../redact/matcher.js';
 import { ignoresHangup } from '../system/launch.js';
 import { foregroundGroupOf, openPty } from '../system/terminal.js';
 import { Channel } from './channel.js';
-import type { Command, Ending } from './child.js';
+import { type Command, type Ending, wasInterrupted } from './child.js';
 import { startDirectly, TerminalMirror } from './direct.js';
 import { RedactedOutput } from './output.js';
 import { startInSession } from './session.js';
@@ -34,14 +34,12 @@ export async function runCommand(command: Command, hidden: readonly Secret[]): P
     ending = await relay.during(() => (job = start(command, channels, relay)));
     return { ending, outputs: channels.map(({ output }) => output) };
   } finally {
-    // A shell reports a signal as a status over 128.
-    const wasInterrupted = ending !== undefined && ('signal' in ending || ending.status > 128);
-    await Promise.all(channels.map((channel) => channel.finish(wasInterrupted)));
+    await Promise.all(channels.map((channel) => channel.finish(ending !== undefined && wasInterrupted(ending))));
     job?.close();
   }
 }
 
-function start(command: Command, channels: readonly Channel[], relay: SignalRelay): Job {
+function start(command: Command, channels: readonly Channel<RedactedOutput>[], relay: SignalRelay): Job {
   const [stdout, stderr = stdout] = channels;
   const outputs = [stdout?.childEnd ?? 1, stderr?.childEnd ?? 2] as const;
   for (const channel of channels) channel.onOutput = () => relay.watch();

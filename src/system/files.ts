@@ -29,3 +29,7 @@ function syncFolder(folder: string): void {
     closeSync(fd);
   }
 }
+
+/** For real paths. A folder is inside itself. */
+export const isInside = (folder: string, path: string): boolean =>
+  `${path}/`.startsWith(folder === '/' ? folder : `${folder}/`);

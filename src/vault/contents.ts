@@ -10,6 +10,12 @@ import {
 
 type List = ReadonlyMap<string, SecretRecord>;
 
+/** Which projects and secrets a caller can see. */
+export interface Visibility {
+  readonly project: (name: string) => boolean;
+  readonly secret: (name: string) => boolean;
+}
+
 /** Parsed sections by their JSON, which never changes. Copies of a vault's contents share them. */
 const parsedLists = new WeakMap<Buffer, List>();
 const parsedProjects = new WeakMap<Buffer, ProjectRecord>();
@@ -20,6 +26,7 @@ const NO_SECRETS: List = new Map();
 export class Contents {
   /** Copied before the first change. */
   private sections: ReadonlyMap<string, Buffer>;
+  private visibility?: Visibility;
   private ownSections?: Map<string, Buffer>;
   /** Lists that have changed since they were last turned into JSON. */
   private readonly edited = new Map<string, Map<string, SecretRecord>>();
@@ -37,6 +44,23 @@ export class Contents {
     return new Contents(this.path, sections);
   }
 
+  /** From now on, reads behave as if the rest were not there. Changes leave the rest as it is. */
+  restrictTo(visibility: Visibility | undefined): this {
+    this.visibility = visibility;
+    return this;
+  }
+
+  /** For the rules that must hold for what a caller cannot see too. */
+  unrestricted<Result>(read: () => Result): Result {
+    const { visibility } = this;
+    this.visibility = undefined;
+    try {
+      return read();
+    } finally {
+      this.visibility = visibility;
+    }
+  }
+
   get changed(): boolean {
     return this.ownSections !== undefined || this.edited.size > 0;
   }
@@ -51,7 +75,7 @@ export class Contents {
   }
 
   projectNames(): string[] {
-    return this.projectsWith('project/');
+    return this.projectsWith('project/').filter((name) => this.visibility?.project(name) ?? true);
   }
 
   projectsWithDeleted(): string[] {
@@ -76,12 +100,18 @@ export class Contents {
 
   /** The secrets in use, by name. */
   secrets(project: string): List {
-    return this.list(`secrets/${project}`);
+    return this.visible(project, this.list(`secrets/${project}`));
+  }
+
+  /** One secret in use or, with `deleted`, its last version before it was deleted. */
+  secret(project: string, name: string, kind: 'secrets' | 'deleted' = 'secrets'): SecretRecord | undefined {
+    const isHidden = this.visibility && !(this.visibility.project(project) && this.visibility.secret(name));
+    return isHidden ? undefined : this.list(`${kind}/${project}`).get(name);
   }
 
   /** The last version of each deleted secret, by name. */
   deleted(project: string): List {
-    return this.list(`deleted/${project}`);
+    return this.visible(project, this.list(`deleted/${project}`));
   }
 
   /** The versions before the last, oldest first. */
@@ -137,6 +167,12 @@ export class Contents {
     }
     this.edited.clear();
     return this.sections;
+  }
+
+  private visible(project: string, list: List): List {
+    const { visibility } = this;
+    if (!visibility) return list;
+    return visibility.project(project) ? new Map([...list].filter(([name]) => visibility.secret(name))) : NO_SECRETS;
   }
 
   private own(): Map<string, Buffer> {

@@ -39,7 +39,7 @@ export class Keys {
     if (vaultKey) return new Keys(cipher, header, vaultKey);
     throw new TvaultError(
       'wrong_passphrase',
-      `Wrong passphrase for ${path}.`,
+      `Wrong passphrase for ${path}.${passphrase === passphrase.trim() ? '' : ' It starts or ends with white space, which counts.'}`,
       'Try again. TVAULT_PASSPHRASE_FILE and TVAULT_PASSPHRASE, if set, are used before the prompt.',
     );
   }

@@ -29,6 +29,8 @@ export interface ProjectRecord {
   readonly description?: string;
   /** The project whose secrets this one inherits. */
   readonly extends?: string;
+  /** The age public keys that its use-only secrets may be sealed to. */
+  readonly recipients?: readonly string[];
 }
 
 /**

@@ -2,6 +2,7 @@ import { closeSync, statSync } from 'node:fs';
 import { agentStatus } from '../../agent/client.js';
 import { checkLog } from '../../audit/log.js';
 import { asTvaultError, TvaultError } from '../../errors.js';
+import { readPolicy } from '../../mcp/policy-file.js';
 import { readLocked } from '../../operations/catalog.js';
 import { secretsOf } from '../../operations/lookup.js';
 import { openPipe } from '../../system/descriptors.js';
@@ -51,6 +52,11 @@ export async function doctor(invocation: Invocation): Promise<void> {
     await check(
       'project',
       () => `${invocation.project}, ${counted(secretsOf(readLocked(folder), invocation.project).size, 'secret')}`,
+    );
+    await check(
+      'mcp policy',
+      () => readPolicy(folder).then((policy) => (policy.is_default ? undefined : `valid, ${policy.access_mode}`)),
+      'none, so MCP clients get no secrets; see `tvault mcp init`',
     );
     await check('audit log', () => `can be written, ${Math.ceil(checkLog(folder) / 1024)} KiB`);
     await check(

@@ -1,10 +1,8 @@
-import { appendFileSync, existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { reasonOf, TvaultError } from '../../errors.js';
+import { TvaultError } from '../../errors.js';
 import type { OutputFormat } from '../../formats/format-names.js';
-import { writeDurably } from '../../system/files.js';
 import { perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
+import { outputFile, writeOutput } from '../output-file.js';
 import { counted, note, print, printJson } from '../output.js';
 
 export const env = (invocation: Invocation): Promise<void> => reveal(invocation, 'env', 'shell');
@@ -12,16 +10,11 @@ export const env = (invocation: Invocation): Promise<void> => reveal(invocation,
 export const exportValues = (invocation: Invocation): Promise<void> => reveal(invocation, 'export', 'dotenv');
 
 async function reveal(invocation: Invocation, action: 'env' | 'export', usualFormat: OutputFormat): Promise<void> {
-  const output = invocation.text('output') === '-' ? undefined : invocation.text('output');
+  const output = outputFile(invocation);
   const format =
     (invocation.text('format') as OutputFormat | undefined) ??
     (invocation.json && output === undefined ? 'json' : usualFormat);
-  const path =
-    format === 'github'
-      ? githubEnvFile(output)
-      : output === undefined
-        ? undefined
-        : outputFile(invocation.folder, output);
+  const path = format === 'github' ? githubEnvFile(output) : output;
   const kubernetes = {
     secretName: invocation.text('name') ?? invocation.project,
     namespace: invocation.text('namespace'),
@@ -40,17 +33,7 @@ async function reveal(invocation: Invocation, action: 'env' | 'export', usualFor
 
   // Masks first, so that a value is never in the job's environment unmasked.
   if (format === 'github') print((await import('../../formats/render.js')).githubMasks(masks));
-  try {
-    if (format === 'github') appendFileSync(path, text, { mode: 0o600 });
-    else if (existsSync(path) && !statSync(path).isFile()) writeFileSync(path, text);
-    else writeDurably(path, text);
-  } catch (error) {
-    throw new TvaultError(
-      'failed',
-      `Cannot write ${path}: ${reasonOf(error)}.`,
-      'Give a path in a folder that you can write.',
-    );
-  }
+  writeOutput(path, text, { append: format === 'github' });
   invocation.confirm(
     { path, format, names, count: names.length },
     `Wrote ${counted(names.length, 'value')} to ${path}, in plaintext.`,
@@ -64,14 +47,4 @@ function githubEnvFile(output: string | undefined): string {
     'The github format appends to the file that GITHUB_ENV names.',
     'Run it in a GitHub Actions step, without --output.',
   );
-}
-
-function outputFile(folder: string, output: string): string {
-  // /dev/stdout leads to a pipe, which has no real path.
-  const isFile = statSync(output, { throwIfNoEntry: false })?.isFile();
-  const path = isFile ? realpathSync(output) : resolve(output);
-  if (existsSync(dirname(path)) && existsSync(folder) && realpathSync(dirname(path)) === realpathSync(folder)) {
-    throw new TvaultError('denied', 'Plaintext does not belong in the vault folder.', 'Give another path.');
-  }
-  return path;
 }

@@ -15,8 +15,10 @@ export function help(invocation: Invocation): void | Promise<void> {
 
 /** Describes a command, a group of commands or, with no name, all of them. */
 export async function showHelp(invocation: Invocation, name: string): Promise<void> {
-  const spec = commandsIn(name).length > 0 ? undefined : findCommand(name);
-  const specs = name === '' ? COMMANDS : spec ? [spec] : commandsIn(name);
+  const found = findCommand(name);
+  // `projects` is both a group and another name for `projects list`.
+  const spec = found?.name === name || commandsIn(name).length === 0 ? found : undefined;
+  const specs = name === '' ? COMMANDS : [...(spec ? [spec] : []), ...commandsIn(name)];
   if (specs.length === 0) throw unknownCommand(name);
   if (invocation.json) {
     const whole = {

@@ -3,6 +3,7 @@ import { type EnvFiles, readEnvFiles, usualEnvFiles } from '../../formats/env-fi
 import { resolveReferences } from '../../formats/references.js';
 import { STDIN } from '../../formats/text.js';
 import { compare } from '../../operations/compare.js';
+import type { ImportInput } from '../../operations/import.js';
 import { importable } from '../../operations/importable.js';
 import { perform } from '../access.js';
 import { comparisonText, isInSync } from '../comparison-text.js';
@@ -18,9 +19,15 @@ export async function importFiles(invocation: Invocation): Promise<void> {
       'To choose the project, use --project.',
     );
   }
-  const files = named.length > 0 ? named : usualEnvFiles('.', invocation.text('env'));
+  const sealed = invocation.text('sealed');
+  if (sealed !== undefined && (named.length > 0 || invocation.has('env')))
+    throw new TvaultError('usage', '--sealed cannot go with other files.', 'Import them one after the other.');
+  const files = named.length > 0 || sealed !== undefined ? named : usualEnvFiles('.', invocation.text('env'));
   const { values, repeated } = read(invocation, files);
-  const { entries, references } = importable(values.values());
+  const { entries, references } =
+    sealed === undefined
+      ? importable(values.values())
+      : { entries: await sealedEntries(invocation, sealed), references: [] };
   const dryRun = invocation.has('dry-run');
   const input = { entries, overwrite: invocation.has('overwrite'), useOnly: invocation.has('use-only') };
   const report = await perform(invocation, dryRun ? 'import-dry-run' : 'import', input);
@@ -114,4 +121,9 @@ const namesAlone = (names: Iterable<string>): Map<string, null> => new Map([...n
 async function projectNames({ folder, project }: Invocation): Promise<string[]> {
   const { readLocked, secretsIn } = await import('../../operations/catalog.js');
   return secretsIn(readLocked(folder), project).map(({ record }) => record.name);
+}
+
+async function sealedEntries(invocation: Invocation, path: string): Promise<ImportInput['entries']> {
+  const { secrets } = await (await import('../sealed-input.js')).openSealed(invocation, path);
+  return secrets.map(({ name, value, exposure, description }) => [name, value, { exposure, description }]);
 }

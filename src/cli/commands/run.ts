@@ -1,4 +1,5 @@
 import { asTvaultError, errnoOf, reasonOf, TvaultError } from '../../errors.js';
+import type { Grant, RunRequest } from '../../operations/use.js';
 import { withoutValues } from '../../redact/marker.js';
 import { childEnvironment } from '../../run/environment.js';
 import type { Outcome } from '../../run/run.js';
@@ -14,7 +15,12 @@ export async function run(invocation: Invocation): Promise<void> {
   requireTextArguments();
   const { argv, request } = await runRequest(invocation);
   const load = (): Promise<typeof import('../../run/run.js')> => import('../../run/run.js');
-  const grant = await new Access(invocation, () => void load().then(shieldMemory)).perform('run', request);
+  const sealed = invocation.text('sealed');
+  const meanwhile = (): void => void load().then(shieldMemory);
+  if (sealed !== undefined) meanwhile();
+  const grant = await (sealed === undefined
+    ? new Access(invocation, { meanwhile }).perform('run', request)
+    : grantFromSealed(invocation, sealed, request));
   if (grant.withheld.length > 0) note(`tvault: no child is given ${grant.withheld.join(', ')}.`);
   if (grant.unselected.length > 0)
     note(`tvault: the env file's ${grant.unselected.join(', ')} applies, since the vault's is not selected.`);
@@ -34,6 +40,16 @@ export async function run(invocation: Invocation): Promise<void> {
     },
   );
   endLikeChild(outcome);
+}
+
+async function grantFromSealed(invocation: Invocation, path: string, request: RunRequest): Promise<Grant> {
+  const [{ contextOf, openSealed }, { grantToChild }] = await Promise.all([
+    import('../sealed-input.js'),
+    import('../../operations/use.js'),
+  ]);
+  const { secrets, keys } = await openSealed(invocation, path);
+  const grant = grantToChild(contextOf(secrets), request);
+  return { ...grant, hidden: [...grant.hidden, ...keys] };
 }
 
 function endLikeChild({ ending, outputs }: Outcome): void {

@@ -29,7 +29,7 @@ export const AGENT_GUIDE = {
     },
   ],
   avoid: [
-    'tvault get, env, export and run --no-redact: they put values in your context.',
+    'tvault get, env, export, open and run --no-redact: they put values in your context.',
     'Reading .env files. `tvault import` moves them in without showing them.',
     'Asking your human to paste a secret or the passphrase. Ask them to run `tvault set NAME` in their own terminal.',
     'Values in arguments, files, commits or descriptions.',

@@ -74,6 +74,27 @@ export const FEATURES = [
   },
   { name: 'scan', summary: "Find the vault's values in files or in git's index.", commands: ['scan'], topic: 'scan' },
   {
+    name: 'mcp',
+    summary: 'An MCP server under a policy that denies what it does not allow.',
+    commands: ['mcp', 'mcp init'],
+    topic: 'mcp',
+  },
+  {
+    name: 'sealed-files',
+    summary: 'age files that are safe to commit, for teams and CI.',
+    commands: [
+      'seal',
+      'open',
+      'identity new',
+      'identity list',
+      'identity export',
+      'projects share',
+      'projects unshare',
+      'projects recipients',
+    ],
+    topic: 'sealed',
+  },
+  {
     name: 'self-description',
     summary: 'Help and errors as JSON, a guide for AI agents, man pages and shell completion.',
     commands: ['help', 'docs', 'completion'],

@@ -1,5 +1,5 @@
 import { OUTPUT_FORMATS } from '../../formats/format-names.js';
-import { EXPANSION, SELECTORS } from './shared.js';
+import { EXPANSION, IDENTITY, SELECTORS } from './shared.js';
 import type { CommandSpec, OptionSpec } from './spec.js';
 
 const inward = (): Promise<typeof import('../commands/import.js')> => import('../commands/import.js');
@@ -38,6 +38,8 @@ export const FILE_COMMANDS: readonly CommandSpec[] = [
       { name: 'file', value: 'FILE', description: 'The same as the argument', repeatable: true, complete: 'file' },
       { name: 'env', value: 'NAME', description: 'Also read .env.NAME and .env.NAME.local' },
       INPUT_FORMAT,
+      { name: 'sealed', value: 'FILE', description: 'Import a sealed file, with its exposures', complete: 'file' },
+      IDENTITY,
       { name: 'dry-run', description: 'Report, and change nothing' },
       { name: 'overwrite', description: 'Replace values that differ; the old ones stay in the history' },
       ...EXPANSION,

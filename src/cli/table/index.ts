@@ -2,7 +2,9 @@ import { AGENT_COMMANDS } from './agent.js';
 import { FILE_COMMANDS } from './files.js';
 import { HISTORY_COMMANDS } from './history.js';
 import { LEARN_COMMANDS } from './learn.js';
+import { MCP_COMMANDS } from './mcp.js';
 import { PROJECT_COMMANDS } from './projects.js';
+import { SEALED_COMMANDS } from './sealed.js';
 import { SECRET_COMMANDS } from './secrets.js';
 import type { CommandSpec } from './spec.js';
 import { USE_COMMANDS } from './use.js';
@@ -16,6 +18,8 @@ export const SECTIONS: Readonly<Record<string, readonly CommandSpec[]>> = {
   'Unlock once': AGENT_COMMANDS,
   'Move in and out': FILE_COMMANDS,
   Projects: PROJECT_COMMANDS,
+  'Teams and CI': SEALED_COMMANDS,
+  MCP: MCP_COMMANDS,
   'History and audit': HISTORY_COMMANDS,
   'Look after the vault': VAULT_COMMANDS,
   Learn: LEARN_COMMANDS,

@@ -59,3 +59,9 @@ export const EXPANSION: readonly OptionSpec[] = [
   { name: 'expand', description: "Expand ${NAME} from the files' own variables", conflicts: ['no-expand'] },
   { name: 'no-expand', description: 'Keep ${NAME} as typed' },
 ];
+
+export const IDENTITY: OptionSpec = {
+  name: 'identity',
+  value: 'NAME',
+  description: 'The identity that opens the sealed file, in place of TVAULT_IDENTITY_KEY',
+};

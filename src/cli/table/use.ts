@@ -1,4 +1,4 @@
-import { EXPANSION, SELECTORS } from './shared.js';
+import { EXPANSION, IDENTITY, SELECTORS } from './shared.js';
 import type { CommandSpec } from './spec.js';
 
 export const USE_COMMANDS: readonly CommandSpec[] = [
@@ -41,6 +41,13 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
         complete: 'project',
       },
       ...EXPANSION,
+      {
+        name: 'sealed',
+        value: 'FILE',
+        description: 'Take the secrets from a sealed file; needs no vault and no passphrase',
+        complete: 'file',
+      },
+      IDENTITY,
       { name: 'clean-env', description: 'Inherit only PATH, HOME, the locale and the terminal type' },
       {
         name: 'no-redact',

@@ -1,0 +1,20 @@
+import type { SealedSecret } from '../formats/sealed.js';
+import { keysIn, readIdentity } from '../operations/identities.js';
+import { unseal } from '../operations/unseal.js';
+import type { Secret } from '../redact/forms.js';
+import type { Invocation } from './invocation.js';
+
+export { contextOf } from '../operations/unseal.js';
+
+/** Opens a file with --identity, else TVAULT_IDENTITY_KEY, else the identity called default. */
+export async function openSealed(
+  invocation: Invocation,
+  path: string,
+): Promise<{ secrets: SealedSecret[]; keys: Secret[] }> {
+  const name = invocation.text('identity');
+  const fromEnvironment = name === undefined && process.env.TVAULT_IDENTITY_KEY;
+  const keys = fromEnvironment
+    ? keysIn(fromEnvironment, 'TVAULT_IDENTITY_KEY')
+    : readIdentity(invocation.folder, name ?? 'default');
+  return { secrets: await unseal(path, keys), keys: keys.map((value) => ({ name: 'identity', value })) };
+}

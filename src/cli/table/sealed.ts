@@ -1,0 +1,127 @@
+import { IDENTITY, SELECTORS } from './shared.js';
+import type { ArgumentSpec, CommandSpec } from './spec.js';
+
+const sealed = (): Promise<typeof import('../commands/sealed.js')> => import('../commands/sealed.js');
+
+const NAME: ArgumentSpec = { name: 'NAME', optional: true, description: "The identity's name (default: default)" };
+const RECIPIENT: ArgumentSpec = { name: 'RECIPIENT', description: 'An age public key, age1...' };
+
+export const SEALED_COMMANDS: readonly CommandSpec[] = [
+  {
+    name: 'seal',
+    summary: 'Encrypt secrets to a file that can be committed',
+    description:
+      "Writes a standard age file, to the project's recipients unless others are given. A use-only secret can be sealed only to the project's.",
+    options: [
+      {
+        name: 'recipient',
+        short: 'r',
+        value: 'RECIPIENT',
+        description: 'Seal to this age public key',
+        repeatable: true,
+      },
+      ...SELECTORS,
+      {
+        name: 'output',
+        short: 'o',
+        value: 'FILE',
+        description: 'Write this file in place of stdout',
+        complete: 'file',
+      },
+    ],
+    examples: [['tvault seal --prefix CI_ -o ci.age', 'Make a file for a CI job']],
+    needs: 'unlock',
+    reveals: true,
+    errors: ['not_found'],
+    load: async () => (await sealed()).seal,
+  },
+  {
+    name: 'open',
+    summary: 'Print the values in a sealed file',
+    description: 'Needs an identity, and no vault. A use-only secret is refused by name; use run --sealed for it.',
+    options: [
+      {
+        name: 'input',
+        short: 'i',
+        value: 'FILE',
+        description: 'The sealed file (default: standard input)',
+        complete: 'file',
+      },
+      IDENTITY,
+      ...SELECTORS,
+      {
+        name: 'format',
+        short: 'f',
+        value: 'FORMAT',
+        description: 'The format, usually dotenv',
+        choices: ['dotenv', 'shell', 'fish', 'docker', 'json', 'yaml'],
+      },
+    ],
+    examples: [['tvault open -i ci.age --identity ci', 'See what it holds']],
+    needs: 'none',
+    reveals: true,
+    errors: ['not_found', 'denied', 'damaged'],
+    load: async () => (await sealed()).open,
+  },
+  {
+    name: 'identity new',
+    summary: 'Make an age key pair',
+    description:
+      'Keeps the private key in the vault folder, mode 0600, and prints the recipient. It never replaces one.',
+    arguments: [NAME],
+    examples: [['tvault identity new ci --json', 'Make one for a CI job']],
+    needs: 'none',
+    errors: ['exists'],
+    load: async () => (await sealed()).newIdentity,
+  },
+  {
+    name: 'identity list',
+    summary: 'List the identities and their recipients',
+    description: 'Never shows a private key.',
+    examples: [['tvault identity list', 'Find your recipient']],
+    needs: 'none',
+    load: async () => (await sealed()).identities,
+  },
+  {
+    name: 'identity export',
+    summary: "Print an identity's private key",
+    description: 'For TVAULT_IDENTITY_KEY in CI. Off a terminal it needs --force.',
+    arguments: [NAME],
+    options: [{ name: 'force', description: 'Print it although stdout is not a terminal' }],
+    examples: [['tvault identity export ci --force | gh secret set TVAULT_IDENTITY_KEY', 'Give it to GitHub Actions']],
+    needs: 'none',
+    reveals: true,
+    errors: ['not_found', 'denied'],
+    load: async () => (await sealed()).exportIdentity,
+  },
+  {
+    name: 'projects share',
+    summary: 'Add a recipient to the project',
+    description:
+      'Use-only secrets can then be sealed to it, so this takes the passphrase itself, not the unlock agent.',
+    arguments: [RECIPIENT],
+    examples: [['tvault projects share "$(tvault identity new ci)"', 'Let a CI job read sealed files']],
+    needs: 'unlock',
+    errors: ['not_found', 'busy'],
+    load: async () => (await sealed()).share,
+  },
+  {
+    name: 'projects unshare',
+    summary: 'Remove a recipient from the project',
+    description: 'They can still read the files that were sealed to them, so replace those secrets too.',
+    arguments: [RECIPIENT],
+    examples: [['tvault projects unshare "$RECIPIENT"', 'Leave them out of later files']],
+    needs: 'unlock',
+    errors: ['not_found', 'busy'],
+    load: async () => (await sealed()).unshare,
+  },
+  {
+    name: 'projects recipients',
+    summary: "List the project's recipients",
+    description: 'Needs no passphrase.',
+    examples: [['tvault projects recipients', 'See who can read what seal writes']],
+    needs: 'locked',
+    errors: ['not_found'],
+    load: async () => (await sealed()).recipients,
+  },
+];

@@ -1,0 +1,61 @@
+// age's errors can quote a key, so none is passed on.
+import { armor, Decrypter, Encrypter, generateX25519Identity, identityToRecipient } from 'age-encryption';
+import { TvaultError } from '../errors.js';
+
+export const newIdentity = (): Promise<string> => generateX25519Identity();
+
+export const recipientOf = (identity: string): Promise<string> => identityToRecipient(identity);
+
+export function checkRecipient(recipient: string): string {
+  try {
+    new Encrypter().addRecipient(recipient);
+    return recipient;
+  } catch {
+    throw new TvaultError(
+      'invalid_input',
+      'That is not an age recipient, which starts with age1, or it has a typo.',
+      'tvault identity list',
+    );
+  }
+}
+
+/** Armored, so that it can be committed as text. */
+export async function encryptTo(recipients: readonly string[], plaintext: string): Promise<string> {
+  const encrypter = new Encrypter();
+  for (const recipient of recipients) encrypter.addRecipient(checkRecipient(recipient));
+  return armor.encode(await encrypter.encrypt(plaintext));
+}
+
+export async function decryptWith(identities: readonly string[], bytes: Buffer, file: string): Promise<string> {
+  const decrypter = new Decrypter();
+  try {
+    for (const identity of identities) decrypter.addIdentity(identity);
+  } catch {
+    throw new TvaultError(
+      'invalid_input',
+      'The identity is not a whole age key.',
+      'Copy it again from: tvault identity export',
+    );
+  }
+  try {
+    const isBinary = bytes.toString('latin1', 0, 18) === 'age-encryption.org';
+    // git on Windows turns the armor's line ends into CRLF.
+    return await decrypter.decrypt(
+      isBinary ? bytes : armor.decode(bytes.toString().trim().replaceAll('\r\n', '\n')),
+      'text',
+    );
+  } catch (error) {
+    if (/no identity matched/.test((error as Error).message)) {
+      throw new TvaultError(
+        'denied',
+        `${file} is not sealed to this identity.`,
+        'Have it sealed again for your recipient: tvault identity list',
+      );
+    }
+    throw new TvaultError(
+      'damaged',
+      `${file} is not an age file, or is damaged.`,
+      'Get it again, or make it with: tvault seal',
+    );
+  }
+}

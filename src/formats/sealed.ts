@@ -1,0 +1,43 @@
+// The JSON inside a sealed file, as docs/sealed.md describes it.
+import { TvaultError } from '../errors.js';
+import type { Exposure } from '../vault/records.js';
+
+const FORMAT = 'tvault-sealed';
+const VERSION = 1;
+const FIELDS = ['name', 'value', 'exposure', 'description'];
+
+export interface SealedSecret {
+  readonly name: string;
+  readonly value: string;
+  readonly exposure: Exposure;
+  readonly description?: string;
+}
+
+export const encodeSealed = (secrets: readonly SealedSecret[]): string =>
+  `${JSON.stringify({ format: FORMAT, version: VERSION, secrets }, null, 2)}\n`;
+
+export function decodeSealed(text: string, file: string): SealedSecret[] {
+  const invalid = (problem: string): TvaultError =>
+    new TvaultError('invalid_input', `${file} ${problem}.`, 'Make it again with: tvault seal');
+  let document: { format?: unknown; version?: unknown; secrets?: unknown } | null;
+  try {
+    document = JSON.parse(text) as typeof document;
+  } catch {
+    throw invalid('opens, but does not hold JSON');
+  }
+  if (document?.format !== FORMAT) throw invalid("opens, but does not hold tvault's JSON");
+  if (document.version !== VERSION)
+    throw new TvaultError('newer_format', `${file} is in a newer format.`, 'Upgrade tvault.');
+  if (!Array.isArray(document.secrets)) throw invalid('has no list of secrets');
+  return document.secrets.map((item: unknown, index) => {
+    const { name, value, exposure, description = '' } = (item ?? {}) as Record<string, unknown>;
+    const isSecret =
+      [name, value, description].every((field) => typeof field === 'string') &&
+      ['plain', 'secret', 'use-only'].includes(exposure as string);
+    // Another field would be a reference, or a rule that must not be ignored.
+    if (isSecret && Object.keys(item as object).every((field) => FIELDS.includes(field))) return item as SealedSecret;
+    throw invalid(
+      `has a secret, number ${index + 1}, that is incomplete, is a reference, or has rules that this tvault does not know`,
+    );
+  });
+}

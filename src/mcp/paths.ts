@@ -1,0 +1,67 @@
+import { existsSync, lstatSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { errnoOf, reasonOf, TvaultError } from '../errors.js';
+import { isInside, writeDurably } from '../system/files.js';
+
+const realOnes = (paths: readonly string[]): string[] =>
+  paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
+
+/** Keeps the paths that a model gives inside the client's roots or the working folder, and out of the vault's. */
+export class Paths {
+  private readonly allowed: string[];
+  private readonly forbidden: string[];
+
+  constructor(roots: readonly string[], forbidden: readonly string[]) {
+    // Some clients start their servers in `/`, which says nothing of where the work is.
+    this.allowed = realOnes([process.cwd(), ...roots]).filter((folder) => folder !== '/');
+    this.forbidden = realOnes(forbidden);
+  }
+
+  folder(path: string): string {
+    const real = this.check(path);
+    if (statSync(real, { throwIfNoEntry: false })?.isDirectory()) return real;
+    throw new TvaultError('not_found', `There is no folder ${path}.`, 'Check the path.');
+  }
+
+  file(path: string): string {
+    const real = this.check(path);
+    if (statSync(real, { throwIfNoEntry: false })?.isFile()) return real;
+    throw new TvaultError('not_found', `There is no file ${path}.`, 'Check the path.');
+  }
+
+  /** Checks a path now, before anything is revealed, and returns what writes it. */
+  writer(path: string, overwrite = false): (text: string) => string {
+    const real = this.check(path);
+    const exists = (): TvaultError =>
+      new TvaultError('exists', `${path} already exists.`, 'Give another path, or set overwrite for a file.');
+    const stats = lstatSync(real, { throwIfNoEntry: false });
+    if (stats && !(overwrite && stats.isFile())) throw exists();
+    this.folder(dirname(real));
+    return (text) => {
+      try {
+        if (overwrite) writeDurably(real, text);
+        else writeFileSync(real, text, { flag: 'wx', mode: 0o600 });
+        return real;
+      } catch (error) {
+        throw errnoOf(error) === 'EEXIST'
+          ? exists()
+          : new TvaultError('failed', `Cannot write ${path}: ${reasonOf(error)}.`, 'Give another path.');
+      }
+    };
+  }
+
+  private check(path: string): string {
+    const real = realPathOf(resolve(this.allowed[0] ?? '/', path));
+    const isIn = (folder: string): boolean => isInside(folder, real);
+    if (this.allowed.some(isIn) && !this.forbidden.some(isIn)) return real;
+    throw new TvaultError(
+      'denied',
+      `${path} is outside the working folder and the client's roots, or is tvault's own.`,
+      'Give a path inside the project.',
+    );
+  }
+}
+
+/** Links resolved, as far as the path exists. */
+const realPathOf = (path: string): string =>
+  existsSync(path) ? realpathSync.native(path) : join(realPathOf(dirname(path)), basename(path));

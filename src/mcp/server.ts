@@ -1,0 +1,113 @@
+import { fileURLToPath } from 'node:url';
+import { version } from '../../package.json';
+import { asTvaultError, TvaultError } from '../errors.js';
+import { readLocked } from '../operations/catalog.js';
+import { hasRight, policyDenies, requireProjectAllowed, visibilityUnder } from '../operations/policy.js';
+import { tryToRecord } from '../operations/record.js';
+import { endAllCaptured } from '../run/captured.js';
+import { Paths } from './paths.js';
+import { Server, serveStdio, toJSONSchema } from './sdk.js';
+import type { Call, Setup, Tool } from './tool.js';
+
+const INSTRUCTIONS = `tvault lets you use secrets without seeing them. Work in this loop:
+1. Discover: vault_status.
+2. Find a key by its metadata: vault_search_secrets or vault_list_secrets. They never return values.
+3. Use the narrowest path: vault_run_with_secrets with only the secrets that the command needs, or {{vault:NAME}} in its text. Make new ones with vault_generate_secret, and move .env files in with vault_import_env_files instead of reading them.
+4. Review: «vault:NAME» in output is a hidden value, not text to reuse. vault_audit_log_since shows what was used.
+Avoid vault_get_secret and vault_set_secret: they put a value in the conversation. Never ask your human to paste a secret or the passphrase, and never try to get round redaction or a refusal. If the vault is locked, ask your human to run \`tvault unlock\`.`;
+
+const ROOTS_PATIENCE_MS = 5000;
+
+/** Serves until the client goes away. */
+export function serveMcp(setup: Setup): void {
+  serveStdio(() => createServer(setup));
+  const leave = (): void => void endAllCaptured().then(() => process.exit(0));
+  for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, leave);
+  process.on('exit', () => void endAllCaptured({ atOnce: true }));
+}
+
+function createServer(setup: Setup): Server {
+  const server = new Server({ name: 'tvault', version }, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
+  // Loaded after the first reply.
+  const tools = async (): Promise<readonly Tool[]> => (await import('./tools/index.js')).TOOLS;
+
+  server.setRequestHandler('tools/list', async () => ({
+    tools: (await tools()).filter(({ right }) => hasRight(setup.policy, right)).map(describe),
+  }));
+
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+    try {
+      const called = (await tools()).find(({ name }) => name === params.name);
+      if (!called) throw new TvaultError('usage', 'There is no such tool.', 'List the tools again.');
+      const result = await invoke(called, params.arguments ?? {}, server, setup, mcpReq.signal);
+      return {
+        content: [{ type: 'text', text: JSON.stringify(result) }],
+        structuredContent: result as Record<string, unknown>,
+      };
+    } catch (failure) {
+      const { code, message, hint } = asTvaultError(failure);
+      return { content: [{ type: 'text', text: JSON.stringify({ error: { code, message, hint } }) }], isError: true };
+    }
+  });
+  return server;
+}
+
+async function invoke(tool: Tool, input: unknown, server: Server, setup: Setup, signal: AbortSignal): Promise<object> {
+  const { folder, policy } = setup;
+  const caller = { front_end: 'mcp', client: server.getClientVersion()?.name.slice(0, 64) };
+  let reachedGate = false;
+  try {
+    if (!hasRight(policy, tool.right)) throw policyDenies(policy, tool.name);
+    const { data, error } = tool.input.safeParse(input);
+    if (error) {
+      const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'arguments'}: ${message}`);
+      throw new TvaultError('usage', `${problems.join('; ')}.`, "See the tool's input schema.");
+    }
+    const project = (data.project as string | undefined) || setup.currentProject();
+    if (tool.right !== 'metadata') requireProjectAllowed(policy, project);
+    const call: Call = {
+      setup,
+      project,
+      signal,
+      perform(action, actionInput) {
+        reachedGate = true;
+        return setup.send({ action, project, input: actionInput, policy }, caller);
+      },
+      catalog: () => readLocked(folder).restrictTo(visibilityUnder(policy)),
+      paths: async () => new Paths(await rootsOf(server), [folder, setup.passphraseFile ?? folder]),
+    };
+    return await tool.act(data as never, call);
+  } catch (failure) {
+    // The gate records its own refusals.
+    const { code } = asTvaultError(failure);
+    if (!reachedGate && code === 'denied')
+      tryToRecord(folder, { action: tool.name, names: [], ...caller, outcome: code });
+    throw failure;
+  }
+}
+
+async function rootsOf(server: Server): Promise<string[]> {
+  try {
+    const listed =
+      server.getClientCapabilities()?.roots && (await server.listRoots(undefined, { timeout: ROOTS_PATIENCE_MS }));
+    return listed?.roots.map(({ uri }) => fileURLToPath(uri)) ?? [];
+  } catch {
+    // Protocol revisions from 2026-07-28 on have no such request, which leaves the working folder.
+    return [];
+  }
+}
+
+function describe({ name, description, right, effect, input, output }: Tool): {
+  name: string;
+  inputSchema: { type: 'object' };
+} {
+  const schemaOf = (schema: Tool['input']): { type: 'object' } =>
+    ({ ...toJSONSchema(schema, { io: 'input' }), $schema: undefined, type: 'object' }) as { type: 'object' };
+  const annotations = {
+    readOnlyHint: effect === 'reads',
+    destructiveHint: effect === 'replaces',
+    openWorldHint: right === 'exec',
+  };
+  const described = { name, description, inputSchema: schemaOf(input), outputSchema: schemaOf(output), annotations };
+  return described;
+}

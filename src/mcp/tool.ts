@@ -1,0 +1,56 @@
+import type { output as Parsed, ZodObject, ZodRawShape } from 'zod';
+import type { Caller } from '../operations/context.js';
+import type { Policy, Right } from '../operations/policy.js';
+import type { Action, Input, Request, Result } from '../operations/registry.js';
+import type { Secret } from '../redact/forms.js';
+import type { Contents } from '../vault/contents.js';
+import type { Paths } from './paths.js';
+import { object, strictObject, string } from './sdk.js';
+
+/** What the server is given by the command that starts it. */
+export interface Setup {
+  readonly folder: string;
+  readonly policy: Policy;
+  readonly passphraseFile?: string;
+  readonly currentProject: () => string;
+  readonly send: <A extends Action>(request: Request<A>, caller: Caller) => Promise<Result<A>>;
+  readonly isLocked: () => Promise<boolean>;
+  readonly alsoHidden: () => Secret[];
+}
+
+/** One call of a tool. */
+export interface Call {
+  readonly setup: Setup;
+  readonly project: string;
+  readonly signal: AbortSignal;
+  /** Through the gate, under the policy. */
+  readonly perform: <A extends Action>(action: A, input: Input<A>) => Promise<Result<A>>;
+  /** What can be read while locked, less what the policy denies. */
+  readonly catalog: () => Contents;
+  readonly paths: () => Promise<Paths>;
+}
+
+export interface Tool {
+  readonly name: string;
+  readonly description: string;
+  readonly right: Right;
+  /** `adds` changes things and loses nothing; `replaces` can overwrite or delete. */
+  readonly effect: 'reads' | 'adds' | 'replaces';
+  readonly input: ZodObject;
+  readonly output: ZodObject;
+  readonly act: (input: never, call: Call) => object | Promise<object>;
+}
+
+export function tool<In extends ZodRawShape, Out extends ZodRawShape>(
+  spec: Pick<Tool, 'name' | 'description' | 'right' | 'effect'> & {
+    input: In;
+    output: Out;
+    act: (
+      input: Parsed<ZodObject<In>> & { project?: string },
+      call: Call,
+    ) => Parsed<ZodObject<Out>> | Promise<Parsed<ZodObject<Out>>>;
+  },
+): Tool {
+  // An argument that is misspelt must not quietly widen a selection.
+  return { ...spec, input: strictObject({ ...spec.input, project: string().optional() }), output: object(spec.output) };
+}

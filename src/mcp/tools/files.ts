@@ -1,0 +1,121 @@
+import { TvaultError } from '../../errors.js';
+import { readEnvFiles, usualEnvFiles } from '../../formats/env-files.js';
+import { OUTPUT_FORMATS } from '../../formats/format-names.js';
+import { importable } from '../../operations/importable.js';
+import { visibilityUnder } from '../../operations/policy.js';
+import type { Selectors } from '../../operations/selection.js';
+import { checkName } from '../../operations/validate.js';
+import { array, boolean, number, oneOf, string } from '../sdk.js';
+import { type Call, tool, type Tool } from '../tool.js';
+
+const names = array(string());
+const keys = array(string()).min(1).describe('Default: all').optional();
+const overwrite = boolean().optional();
+
+const SEAL_INPUT = { keys, output_path: string().optional(), overwrite };
+const SEALED = { sealed_base64: string().optional(), path: string().optional(), keys: names, count: number() };
+
+/** Names only: with NEW=OLD, a value could be put under a name that runs code. */
+const only = (chosen?: readonly string[]): Selectors => ({ only: chosen?.map(checkName) });
+
+async function seal(
+  input: { recipients?: string[]; keys?: string[]; output_path?: string; overwrite?: boolean },
+  { perform, paths }: Call,
+): Promise<{ sealed_base64?: string; path?: string; keys: string[]; count: number }> {
+  const { checkRecipient, encryptTo } = await import('../../formats/age.js');
+  const write = input.output_path ? (await paths()).writer(input.output_path, input.overwrite) : undefined;
+  const prepared = await perform('seal', {
+    ...only(input.keys),
+    recipients: input.recipients?.map(checkRecipient) ?? [],
+  });
+  const sealed = await encryptTo(prepared.recipients, prepared.plaintext);
+  const where = write ? { path: write(sealed) } : { sealed_base64: Buffer.from(sealed).toString('base64') };
+  return { ...where, keys: prepared.names, count: prepared.names.length };
+}
+
+export const FILE_TOOLS: readonly Tool[] = [
+  tool({
+    name: 'vault_export_env',
+    description: 'Write secrets to a plaintext file (default .env), for a tool that needs one. Do not read it back.',
+    right: 'export',
+    effect: 'replaces',
+    input: {
+      keys,
+      format: oneOf(OUTPUT_FORMATS.filter((format) => format !== 'github')).optional(),
+      output_path: string().optional(),
+      overwrite,
+    },
+    output: { path: string(), keys: names, count: number() },
+    async act(input, { perform, paths, project }) {
+      const write = (await paths()).writer(input.output_path || '.env', input.overwrite);
+      const exported = await perform('export', {
+        ...only(input.keys),
+        format: input.format ?? 'dotenv',
+        secretName: project,
+      });
+      return { path: write(exported.text), keys: exported.names, count: exported.names.length };
+    },
+  }),
+  tool({
+    name: 'vault_import_env_files',
+    description:
+      "Store the values of .env files without showing them: the given files, or a directory's .env, .env.ENVIRONMENT and .local files.",
+    right: 'write',
+    effect: 'replaces',
+    input: {
+      files: names.optional(),
+      directory: string().optional(),
+      environment: string().optional(),
+      overwrite,
+      dry_run: boolean().optional(),
+      expand: boolean().describe('Whether to expand ${NAME}, if asked').optional(),
+    },
+    output: {
+      created: names,
+      changed: names,
+      unchanged: names,
+      skipped: names,
+      plain: names,
+      count: number(),
+      denied_count: number(),
+      dry_run: boolean(),
+    },
+    async act(
+      { files = [], directory, environment, overwrite = false, dry_run = false, expand },
+      { perform, paths, setup },
+    ) {
+      if (files.length > 0 && (directory || environment))
+        throw new TvaultError('usage', 'Give files, or a directory and an environment.', 'Leave one out.');
+      const inside = await paths();
+      const chosen =
+        files.length > 0 ? files : usualEnvFiles(inside.folder(directory || '.'), environment || undefined);
+      const { secret: isAllowed } = visibilityUnder(setup.policy);
+      const { values, withheld } = readEnvFiles(
+        chosen.map((file) => inside.file(file)),
+        { expand, keep: isAllowed },
+      );
+      const { entries, references } = importable(values.values());
+      const report = await perform(dry_run ? 'import-dry-run' : 'import', { entries, overwrite, useOnly: false });
+      const count = report.created.length + report.changed.length;
+      return { ...report, skipped: [...report.skipped, ...references], count, denied_count: withheld, dry_run };
+    },
+  }),
+  tool({
+    name: 'vault_seal_for_recipients',
+    description: 'Encrypt secrets to age recipients, as a file that is safe to commit, or as base64.',
+    right: 'export',
+    effect: 'replaces',
+    input: { recipients: array(string()).min(1), ...SEAL_INPUT },
+    output: SEALED,
+    act: seal,
+  }),
+  tool({
+    name: 'vault_export_env_encrypted',
+    description: "Encrypt secrets to the project's own recipients, as a file that is safe to commit, or as base64.",
+    right: 'export',
+    effect: 'replaces',
+    input: SEAL_INPUT,
+    output: SEALED,
+    act: seal,
+  }),
+];

@@ -1,0 +1,69 @@
+import { TvaultError } from '../../errors.js';
+import { PLACEHOLDER_START } from '../../formats/references.js';
+import { allowedWords, type Policy, policyDenies } from '../../operations/policy.js';
+import { checkName } from '../../operations/validate.js';
+import { KEPT_BYTES, runCaptured } from '../../run/captured.js';
+import { childEnvironment } from '../../run/environment.js';
+import { shellCommand, type ShellCommand } from '../../run/placeholders.js';
+import { callerEnvironment } from '../../system/launch.js';
+import { array, boolean, number, string } from '../sdk.js';
+import { tool } from '../tool.js';
+
+const inherited = callerEnvironment();
+
+export const RUN_TOOL = tool({
+  name: 'vault_run_with_secrets',
+  description: `Run shell text with secrets as environment variables; {{vault:NAME}} works bare or in double quotes. Output is redacted, then cut to ${(2 * KEPT_BYTES) / 1024} KiB a stream. What it leaves running is ended.`,
+  right: 'exec',
+  effect: 'replaces',
+  input: {
+    command: string(),
+    secrets: array(string()).describe('Default: the placeholders, else all').optional(),
+    prefix: string().optional(),
+    timeout_seconds: number().positive().max(3600).describe('Default 300').optional(),
+    cwd: string().optional(),
+  },
+  output: {
+    exit_code: number(),
+    stdout: string(),
+    stderr: string(),
+    timed_out: boolean(),
+    truncated: boolean(),
+    note: string().optional(),
+  },
+  async act({ command, secrets, prefix, timeout_seconds = 300, cwd }, { setup, perform, paths, signal }) {
+    const { argv, program, placeholders, warnings } = commandOf(setup.policy, command);
+    const folder = cwd ? (await paths()).folder(cwd) : undefined;
+    const grant = await perform('run', {
+      // Names only: with NEW=OLD, a value could be put under a name that runs code.
+      only: secrets?.map(checkName),
+      prefix: prefix === undefined ? [] : [prefix],
+      // An empty list asks for none, not for all.
+      placeholders: placeholders ?? (secrets && []),
+      program,
+      redact: true,
+      settings: [],
+      allowedProjects: [],
+    });
+    // A tvault inside the command must not walk round the policy by way of the agent.
+    const environment = [...childEnvironment(inherited, grant.variables, false), ['TVAULT_NO_AGENT', '1'] as const];
+    const hidden = [...grant.hidden, ...setup.alsoHidden()];
+    const result = await runCaptured(
+      { argv, environment, descriptors: [], cwd: folder },
+      hidden,
+      timeout_seconds * 1000,
+      signal,
+    );
+    return { ...result, note: warnings.join(' ') || undefined };
+  },
+});
+
+function commandOf(policy: Policy, text: string): ShellCommand {
+  if (text.trim() === '' || text.includes('\0'))
+    throw new TvaultError('usage', 'The command is empty, or is not text.', 'Give shell text.');
+  if (!policy.commands_allow) return shellCommand(text);
+  if (PLACEHOLDER_START.test(text))
+    throw policyDenies(policy, 'placeholders, since commands run without a shell; name the secrets instead');
+  const argv = allowedWords(policy, text);
+  return { argv, program: argv[0]!, warnings: [] };
+}

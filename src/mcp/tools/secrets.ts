@@ -1,0 +1,94 @@
+import { type Charset, CHARSETS } from '../../operations/charsets.js';
+import { policyDenies } from '../../operations/policy.js';
+import type { Stored } from '../../operations/secrets.js';
+import { boolean, number, oneOf, string } from '../sdk.js';
+import { tool, type Tool } from '../tool.js';
+
+const key = string();
+const description = string().optional();
+const STORED = { key, version: number(), exposure: string() };
+
+const confirmation = ({ name, version, exposure }: Stored): { key: string; version: number; exposure: string } => ({
+  key: name,
+  version,
+  exposure,
+});
+
+/** A server has one session. */
+let reads = 0;
+
+export const SECRET_TOOLS: readonly Tool[] = [
+  tool({
+    name: 'vault_generate_secret',
+    description:
+      'Store a random value, 32 characters by default, without showing it. An old value stays in the history.',
+    right: 'write',
+    effect: 'replaces',
+    input: {
+      key,
+      length: number().optional(),
+      charset: oneOf(Object.keys(CHARSETS) as Charset[]).optional(),
+      description,
+    },
+    output: STORED,
+    act: async ({ key: name, length = 32, charset = 'alphanumeric', description }, { perform }) =>
+      confirmation(await perform('generate', { name, length, charset, description })),
+  }),
+  tool({
+    name: 'vault_rollback_secret',
+    description: 'Store an earlier value again, as a new version.',
+    right: 'write',
+    effect: 'replaces',
+    input: { key, to_version: number() },
+    output: STORED,
+    act: async ({ key: name, to_version }, { perform }) =>
+      confirmation(await perform('rollback', { name, version: to_version })),
+  }),
+  tool({
+    name: 'vault_delete_secret',
+    description: 'Delete a secret. Your human can undo that for 30 days.',
+    right: 'write',
+    effect: 'replaces',
+    input: { key },
+    output: { key, deleted: boolean(), undo: string() },
+    async act({ key: name }, { perform, project }) {
+      await perform('delete', { name });
+      return { key: name, deleted: true, undo: `tvault undelete ${name} --project ${project}` };
+    },
+  }),
+  tool({
+    name: 'vault_get_secret',
+    description: 'Put a raw value in the conversation. A last resort: prefer vault_run_with_secrets.',
+    right: 'reveal',
+    effect: 'reads',
+    input: { key },
+    output: { key, value: string(), warning: string() },
+    async act({ key: name }, { perform, setup: { policy } }) {
+      if (reads >= policy.max_reads_per_session) throw policyDenies(policy, `more than ${reads} reads in a session`);
+      // Counted before the answer, since calls run at once.
+      reads++;
+      try {
+        const { value } = await perform('get', { name });
+        return {
+          key: name,
+          value,
+          warning: 'This value is now in the conversation. Do not repeat it or write it anywhere.',
+        };
+      } catch (error) {
+        reads--;
+        throw error;
+      }
+    },
+  }),
+  tool({
+    name: 'vault_set_secret',
+    description:
+      'Store a raw value that is already in the conversation. Prefer vault_generate_secret, or ask your human to run `tvault set`.',
+    right: 'write',
+    effect: 'replaces',
+    input: { key, value: string(), description },
+    output: STORED,
+    act: async ({ key: name, value, description }, { perform }) =>
+      confirmation(await perform('set', { name, value, description })),
+  }),
+];

@@ -1,0 +1,131 @@
+// Runs a command for a caller that wants its output as a result.
+import { closeSync, openSync } from 'node:fs';
+import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { asTvaultError, TvaultError } from '../errors.js';
+import { compilePatterns, type Secret } from '../redact/forms.js';
+import { withoutValues } from '../redact/marker.js';
+import type { Patterns } from '../redact/matcher.js';
+import { Redactor } from '../redact/redactor.js';
+import { Channel } from './channel.js';
+import { type Command, type Ending, startChild, wasInterrupted } from './child.js';
+
+/** Of the head of each stream, and again of its tail. */
+export const KEPT_BYTES = 16 * 1024;
+
+const TIME_TO_CLEAN_UP_MS = 500;
+
+export interface Captured {
+  readonly exit_code: number;
+  readonly stdout: string;
+  readonly stderr: string;
+  readonly timed_out: boolean;
+  readonly truncated: boolean;
+}
+
+const groups = new Set<number>();
+/** Calls in a row usually hide the same secrets. */
+let compiled: { key: string; patterns: Patterns } | undefined;
+
+/** The command gets no input and a process group of its own, none of which outlives the call. */
+export async function runCaptured(
+  command: Command,
+  hidden: readonly Secret[],
+  timeoutMs: number,
+  cancelled: AbortSignal,
+): Promise<Captured> {
+  if (cancelled.aborted) throw new TvaultError('cancelled', 'Cancelled.', 'Call it again.');
+  const [stdout, stderr] = [new Excerpt(hidden), new Excerpt(hidden)];
+  const channels = [new Channel(stdout), new Channel(stderr)] as const;
+  const nothing = openSync('/dev/null', 'r');
+  let group: number | undefined;
+  let ending: Ending | undefined;
+  let timedOut = false;
+  const stop = (): void => void (group && endGroup(group));
+  const timer = setTimeout(() => ((timedOut = true), stop()), timeoutMs);
+  cancelled.addEventListener('abort', stop);
+  try {
+    const child = startChild({ ...command, ownGroup: true }, [nothing, channels[0].childEnd, channels[1].childEnd]);
+    if ((group = child.pid)) groups.add(group);
+    ending = await child.ended;
+  } catch (failure) {
+    const { code, message, hint } = asTvaultError(failure);
+    throw new TvaultError(code, withoutValues(message, hidden), hint);
+  } finally {
+    clearTimeout(timer);
+    cancelled.removeEventListener('abort', stop);
+    closeSync(nothing);
+    await Promise.all(
+      channels.map((channel) => channel.finish(timedOut || (ending !== undefined && wasInterrupted(ending)))),
+    );
+    if (group) await endGroup(group);
+  }
+  const exit_code = 'status' in ending ? ending.status : 128 + constants.signals[ending.signal];
+  return {
+    exit_code: timedOut ? 124 : exit_code,
+    stdout: stdout.text,
+    stderr: stderr.text,
+    timed_out: timedOut,
+    truncated: stdout.cut + stderr.cut > 0,
+  };
+}
+
+export async function endAllCaptured({ atOnce = false } = {}): Promise<void> {
+  if (atOnce) for (const group of groups) signalGroup(group, 'SIGKILL');
+  else await Promise.all([...groups].map(endGroup));
+}
+
+async function endGroup(group: number): Promise<void> {
+  if (groups.has(group) && signalGroup(group, 'SIGTERM')) {
+    for (const deadline = Date.now() + TIME_TO_CLEAN_UP_MS; Date.now() < deadline && signalGroup(group, 0);)
+      await sleep(10);
+    if (groups.has(group)) signalGroup(group, 'SIGKILL');
+  }
+  groups.delete(group);
+}
+
+/** Whether the group still has a process. */
+function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(-group, signal);
+  } catch {
+    return false;
+  }
+}
+
+/** The head and tail of a stream. It is redacted first, so that no fragment of a secret shows at the cut. */
+class Excerpt {
+  /** How many bytes were left out. */
+  cut = 0;
+  private redactor?: Redactor;
+  private kept: Buffer = Buffer.alloc(0);
+
+  constructor(private readonly hidden: readonly Secret[]) {}
+
+  get text(): string {
+    if (this.cut === 0) return this.kept.toString();
+    return `${this.kept.toString('utf8', 0, KEPT_BYTES)}\n[tvault cut ${this.cut} bytes here]\n${this.kept.toString('utf8', KEPT_BYTES)}`;
+  }
+
+  write(chunk: Buffer): Promise<void> {
+    return this.keep((this.redactor ??= new Redactor(patternsFor(this.hidden))).write(chunk));
+  }
+
+  end(isComplete: boolean): Promise<void> {
+    return this.keep((isComplete ? this.redactor?.end() : this.redactor?.cutShort()) ?? []);
+  }
+
+  private keep(pieces: Buffer[]): Promise<void> {
+    const all = Buffer.concat([this.kept, ...pieces]);
+    const excess = Math.max(0, all.length - 2 * KEPT_BYTES);
+    this.kept = excess === 0 ? all : Buffer.concat([all.subarray(0, KEPT_BYTES), all.subarray(-KEPT_BYTES)]);
+    this.cut += excess;
+    return Promise.resolve();
+  }
+}
+
+function patternsFor(hidden: readonly Secret[]): Patterns {
+  const key = JSON.stringify(hidden.map(({ name, value }) => `${name} ${value}`).sort());
+  if (compiled?.key !== key) compiled = { key, patterns: compilePatterns(hidden) };
+  return compiled.patterns;
+}
