@@ -3,10 +3,26 @@ import { build } from 'esbuild';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 
-/** Libraries that few commands need. tvault's own modules share one chunk, in which each starts up on first use. */
-const LIBRARY_CHUNKS = ['age-encryption', 'yaml', 'chalk', 'dotenv', 'execa', 'ignore', 'libsodium-wrappers', 'ora'];
+/** Libraries that few commands need. */
+const LIBRARY_CHUNKS = ['age-encryption', 'chalk', 'dotenv', 'execa', 'ignore', 'libsodium-wrappers', 'ora', 'yaml'];
+
+/**
+ * Modules that get a chunk of their own, with a copy of what they import. The rest share the first chunk, which every
+ * command pays for. The redactor must be here: V8 halves its speed where its constants are set on first use.
+ */
+const OWN_CHUNKS = [
+  'redact/index',
+  'operations/gate',
+  'mcp/server',
+  'cli/complete',
+  ...'activity agent completion docs doctor import lifecycle mcp mcp-init projects scan sealed'
+    .split(' ')
+    .map((name) => `cli/commands/${name}`),
+  'cli/sealed-input',
+];
+const chunkName = (module) => module.replaceAll('/', '-');
 
 process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
@@ -24,9 +40,10 @@ const chunking = {
     onResolve({ filter: new RegExp(`^(${LIBRARY_CHUNKS.join('|')})$`) }, ({ path, importer }) =>
       importer.endsWith('.ts') ? { path: `./${path}.js`, external: true } : undefined,
     );
-    onResolve({ filter: /\/sdk\.js$/ }, ({ importer }) =>
-      importer.includes('src/mcp/') ? { path: './mcp-sdk.js', external: true } : undefined,
-    );
+    onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) => {
+      const module = relative('src', join(resolveDir, path)).slice(0, -'.js'.length);
+      return OWN_CHUNKS.includes(module) ? { path: `./${chunkName(module)}.js`, external: true } : undefined;
+    });
     // commander loads child_process, at a cost of 4 ms, for subcommands that are programs of their own.
     onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
       importer.includes('commander/lib') ? { path, namespace: 'unused' } : undefined,
@@ -55,7 +72,7 @@ const { outputFiles, metafile } = await build({
   entryPoints: {
     cli: 'src/cli/main.ts',
     host: 'src/run/host.ts',
-    'mcp-sdk': 'src/mcp/sdk.ts',
+    ...Object.fromEntries(OWN_CHUNKS.map((module) => [chunkName(module), `src/${module}.ts`])),
     ...Object.fromEntries(LIBRARY_CHUNKS.map((name) => [name, name])),
   },
   outdir: 'dist',

@@ -37,6 +37,12 @@ export class TvaultError extends Error {
     readonly names?: readonly string[],
   ) {
     super(message);
+    this.name = 'TvaultError';
+  }
+
+  /** Each chunk of the bundle has its own copy of this class. */
+  static [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && value.name === 'TvaultError';
   }
 }
 

@@ -1,4 +1,7 @@
+import { Server } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { fileURLToPath } from 'node:url';
+import { toJSONSchema } from 'zod';
 import { version } from '../../package.json';
 import { asTvaultError, TvaultError } from '../errors.js';
 import { readLocked } from '../operations/catalog.js';
@@ -6,8 +9,8 @@ import { hasRight, policyDenies, requireProjectAllowed, visibilityUnder } from '
 import { tryToRecord } from '../operations/record.js';
 import { endAllCaptured } from '../run/captured.js';
 import { Paths } from './paths.js';
-import { Server, serveStdio, toJSONSchema } from './sdk.js';
 import type { Call, Setup, Tool } from './tool.js';
+import { TOOLS } from './tools/index.js';
 
 const INSTRUCTIONS = `tvault lets you use secrets without seeing them. Work in this loop:
 1. Discover: vault_status.
@@ -23,21 +26,18 @@ export function serveMcp(setup: Setup): void {
   serveStdio(() => createServer(setup));
   const leave = (): void => void endAllCaptured().then(() => process.exit(0));
   for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, leave);
-  process.on('exit', () => void endAllCaptured({ atOnce: true }));
 }
 
 function createServer(setup: Setup): Server {
   const server = new Server({ name: 'tvault', version }, { capabilities: { tools: {} }, instructions: INSTRUCTIONS });
-  // Loaded after the first reply.
-  const tools = async (): Promise<readonly Tool[]> => (await import('./tools/index.js')).TOOLS;
 
-  server.setRequestHandler('tools/list', async () => ({
-    tools: (await tools()).filter(({ right }) => hasRight(setup.policy, right)).map(describe),
+  server.setRequestHandler('tools/list', () => ({
+    tools: TOOLS.filter(({ right }) => hasRight(setup.policy, right)).map(describe),
   }));
 
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     try {
-      const called = (await tools()).find(({ name }) => name === params.name);
+      const called = TOOLS.find(({ name }) => name === params.name);
       if (!called) throw new TvaultError('usage', 'There is no such tool.', 'List the tools again.');
       const result = await invoke(called, params.arguments ?? {}, server, setup, mcpReq.signal);
       return {

@@ -1,11 +1,10 @@
-import type { output as Parsed, ZodObject, ZodRawShape } from 'zod';
+import { object, type output as Parsed, strictObject, string, type ZodObject, type ZodRawShape } from 'zod';
 import type { Caller } from '../operations/context.js';
 import type { Policy, Right } from '../operations/policy.js';
 import type { Action, Input, Request, Result } from '../operations/registry.js';
 import type { Secret } from '../redact/forms.js';
 import type { Contents } from '../vault/contents.js';
 import type { Paths } from './paths.js';
-import { object, strictObject, string } from './sdk.js';
 
 /** What the server is given by the command that starts it. */
 export interface Setup {

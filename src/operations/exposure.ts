@@ -1,5 +1,5 @@
 import { TvaultError } from '../errors.js';
-import { MIN_HIDDEN_LENGTH } from '../redact/forms.js';
+import { MIN_HIDDEN_LENGTH } from '../redact/marker.js';
 import { type Exposure, isStricter, type SecretRecord } from '../vault/records.js';
 import type { Context } from './context.js';
 import { isUseOnlyUnder, type Policy } from './policy.js';

@@ -1,5 +1,6 @@
 import type { Pattern } from './automaton.js';
 import { escapedForms } from './escapes.js';
+import { MIN_HIDDEN_LENGTH } from './marker.js';
 import type { Patterns } from './matcher.js';
 import { partsOf } from './parts.js';
 import { PatternSet } from './scanner.js';
@@ -9,9 +10,6 @@ export interface Secret {
   readonly name: string;
   readonly value: string;
 }
-
-/** A shorter value cannot be hidden without wrecking ordinary output. */
-export const MIN_HIDDEN_LENGTH = 4;
 
 // Shorter encoded forms would turn up by chance in unrelated base64 and hashes.
 const MIN_BASE64_LENGTH = 7;

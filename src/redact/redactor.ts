@@ -3,9 +3,6 @@ import { markerFor } from './marker.js';
 import { type Match, Matcher, type Patterns } from './matcher.js';
 import { COLOUR_CODES } from './views.js';
 
-/** How long the output must be silent before `release` is due. */
-export const SILENCE_MS = 50;
-
 /** Only colour codes or blank lines without end can stretch a match this far. */
 const MAX_HELD_BYTES = 8 * 1024 * 1024;
 

@@ -1,12 +1,13 @@
 // Runs a command for a caller that wants its output as a result.
+import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asTvaultError, TvaultError } from '../errors.js';
-import { compilePatterns, type Secret } from '../redact/forms.js';
+import type { Secret } from '../redact/forms.js';
+import { compilePatterns, Redactor } from '../redact/index.js';
 import { withoutValues } from '../redact/marker.js';
 import type { Patterns } from '../redact/matcher.js';
-import { Redactor } from '../redact/redactor.js';
 import { Channel } from './channel.js';
 import { type Command, type Ending, startChild, wasInterrupted } from './child.js';
 
@@ -23,6 +24,9 @@ export interface Captured {
   readonly truncated: boolean;
 }
 
+const GUARD = 'while read -r line; do groups=$line; done; for group in $groups; do kill -s KILL -- "-$group"; done';
+
+let guard: ChildProcess | undefined;
 const groups = new Set<number>();
 /** Calls in a row usually hide the same secrets. */
 let compiled: { key: string; patterns: Patterns } | undefined;
@@ -47,6 +51,7 @@ export async function runCaptured(
   try {
     const child = startChild({ ...command, ownGroup: true }, [nothing, channels[0].childEnd, channels[1].childEnd]);
     if ((group = child.pid)) groups.add(group);
+    tellGuard();
     ending = await child.ended;
   } catch (failure) {
     const { code, message, hint } = asTvaultError(failure);
@@ -70,9 +75,19 @@ export async function runCaptured(
   };
 }
 
-export async function endAllCaptured({ atOnce = false } = {}): Promise<void> {
-  if (atOnce) for (const group of groups) signalGroup(group, 'SIGKILL');
-  else await Promise.all([...groups].map(endGroup));
+export const endAllCaptured = (): Promise<unknown> => Promise.all([...groups].map(endGroup));
+
+/** Tells a small shell which groups are running. It kills them if this process ends without doing so. */
+function tellGuard(): void {
+  if (!guard) {
+    guard = spawn('/bin/sh', ['-c', GUARD], { env: {}, stdio: ['pipe', 'ignore', 'ignore'], detached: true }).on(
+      'error',
+      () => undefined,
+    );
+    guard.stdin?.on('error', () => undefined);
+    guard.unref();
+  }
+  guard.stdin?.write(`${[...groups].join(' ')}\n`);
 }
 
 async function endGroup(group: number): Promise<void> {
@@ -81,7 +96,7 @@ async function endGroup(group: number): Promise<void> {
       await sleep(10);
     if (groups.has(group)) signalGroup(group, 'SIGKILL');
   }
-  groups.delete(group);
+  if (groups.delete(group)) tellGuard();
 }
 
 /** Whether the group still has a process. */

@@ -86,6 +86,6 @@ export class Channel<Output extends Destination> {
       // The child then meets a closed pipe, as it would have without tvault.
       if (this.output.failure && !this.pty) this.reader.close();
     });
-    await previous;
+    await (previous ?? this.writing);
   }
 }

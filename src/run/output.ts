@@ -1,6 +1,13 @@
+import type { Secret } from '../redact/forms.js';
 import type { Patterns } from '../redact/matcher.js';
-import { Redactor, SILENCE_MS } from '../redact/redactor.js';
+import type { Redactor } from '../redact/redactor.js';
 import { writeAll } from './transfer.js';
+
+/** How long the output must be silent before the redactor lets out what it may. */
+const SILENCE_MS = 50;
+
+/** stdout and stderr hide the same secrets. */
+const compiled = new WeakMap<readonly Secret[], Patterns>();
 
 /** A descriptor with a redactor in front of it, which lets out what it may after a silence. */
 export class RedactedOutput {
@@ -14,12 +21,12 @@ export class RedactedOutput {
 
   constructor(
     readonly fd: number,
-    private readonly patterns: () => Patterns,
+    private readonly hidden: readonly Secret[],
   ) {}
 
-  /** Resolves when the chunk's memory can be reused. */
+  /** Resolves when the chunk's memory can be reused. Only the first call must resolve before another is made. */
   async write(chunk: Buffer): Promise<void> {
-    const redactor = (this.redactor ??= new Redactor(this.patterns()));
+    const redactor = this.redactor ?? (await this.makeRedactor());
     const count = this.interruptSilence();
     await this.send(redactor.write(chunk));
     if (!redactor.isHolding || count !== this.chunks) return;
@@ -32,6 +39,13 @@ export class RedactedOutput {
   end(isComplete: boolean): Promise<void> {
     this.interruptSilence();
     return this.send((isComplete ? this.redactor?.end() : this.redactor?.cutShort()) ?? []);
+  }
+
+  private async makeRedactor(): Promise<Redactor> {
+    const { compilePatterns, Redactor } = await import('../redact/index.js');
+    const patterns = compiled.get(this.hidden) ?? compilePatterns(this.hidden);
+    compiled.set(this.hidden, patterns);
+    return (this.redactor ??= new Redactor(patterns));
   }
 
   private interruptSilence(): number {

@@ -1,7 +1,6 @@
 import { fstatSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { compilePatterns, type Secret } from '../redact/forms.js';
-import type { Patterns } from '../redact/matcher.js';
+import type { Secret } from '../redact/forms.js';
 import { ignoresHangup } from '../system/launch.js';
 import { foregroundGroupOf, openPty } from '../system/terminal.js';
 import { Channel } from './channel.js';
@@ -19,11 +18,10 @@ export interface Outcome {
 
 /** Runs a command on tvault's own standard streams with `hidden` redacted. It resolves when all output is written. */
 export async function runCommand(command: Command, hidden: readonly Secret[]): Promise<Outcome> {
-  let patterns: Patterns | undefined;
   // One channel for both streams keeps their order.
   const targets = hidden.length === 0 ? [] : leadToSamePlace(1, 2) ? [1] : [1, 2];
   const channels = targets.map((fd) => {
-    const output = new RedactedOutput(fd, () => (patterns ??= compilePatterns(hidden)));
+    const output = new RedactedOutput(fd, hidden);
     return new Channel(output, isatty(fd) ? openPty() : undefined);
   });
 

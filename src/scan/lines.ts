@@ -1,5 +1,6 @@
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
-import { type Match, Matcher, type Patterns } from '../redact/matcher.js';
+import { Matcher } from '../redact/index.js';
+import type { Match, Patterns } from '../redact/matcher.js';
 
 export interface Hit {
   readonly line: number;

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { secrets, writeStream } from './data.mjs';
+import { mcp } from './mcp.mjs';
 import { printRow, race, report } from './measure.mjs';
 import { argon2Script, emptyScript, passThrough, peers, piped, scratch, spawnScript, vault } from './workspace.mjs';
 
@@ -151,7 +152,17 @@ function againstPeers() {
   }
 }
 
-const parts = { start, agent, imports, audit, streams, untuned, memory, peers: againstPeers };
+const parts = {
+  start,
+  agent,
+  mcp: () => mcp(small, large),
+  imports,
+  audit,
+  streams,
+  untuned,
+  memory,
+  peers: againstPeers,
+};
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}. Medians.\n`);
 printRow('Case / baseline', 'tvault', 'baseline', 'ratio', 'at most');
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts)) await parts[name]();

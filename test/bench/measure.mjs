@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 /** Whole-process milliseconds. A contender is `{ argv, env, cwd, before }`. */
 function time({ argv, env, cwd, before }) {

@@ -1,5 +1,4 @@
 import { errnoOf } from '../../errors.js';
-import { compilePatterns } from '../../redact/forms.js';
 import { RedactedOutput } from '../../run/output.js';
 import { perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
@@ -8,7 +7,7 @@ import { passphrasesToHide } from '../passphrase.js';
 
 export async function redact(invocation: Invocation): Promise<void> {
   const secrets = [...(await perform(invocation, 'redact', {})), ...passphrasesToHide(invocation)];
-  const output = new RedactedOutput(1, () => compilePatterns(secrets));
+  const output = new RedactedOutput(1, secrets);
   for await (const chunk of process.stdin) {
     await output.write(chunk as Buffer);
     if (output.failure) break;

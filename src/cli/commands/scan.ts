@@ -1,6 +1,6 @@
 import { reasonOf, TvaultError } from '../../errors.js';
 import { withoutValues } from '../../redact/marker.js';
-import { compilePatterns } from '../../redact/forms.js';
+import { compilePatterns } from '../../redact/index.js';
 import { fileSources } from '../../scan/files.js';
 import { stagedSources } from '../../scan/git.js';
 import { LineFinder } from '../../scan/lines.js';

@@ -51,7 +51,7 @@ export const HISTORY_COMMANDS: readonly CommandSpec[] = [
   {
     name: 'usage',
     summary: 'Draw uses per day',
-    description: 'A run counts once for each secret that it got, as do get, env and export. Needs no passphrase.',
+    description: 'A run counts once for each secret that it got, as do get, env, export and seal. Needs no passphrase.',
     arguments: [{ ...SECRET_NAME, optional: true }],
     options: [{ name: 'days', value: 'N', description: 'How many days, up to today', default: '30' }],
     examples: [['tvault usage', 'Find secrets that nothing uses']],

@@ -1,10 +1,10 @@
 // Tools that return metadata, and work while the vault is locked.
+import { array, boolean, number, object, string } from 'zod';
 import { parseTime } from '../../formats/time.js';
 import { findEntries } from '../../operations/activity.js';
 import { historyOf, type Query, secretsIn, summariesOf } from '../../operations/catalog.js';
 import { requireProject, secretsOf } from '../../operations/lookup.js';
 import { isUseOnlyUnder, requireKeysAllowed, visibilityUnder } from '../../operations/policy.js';
-import { array, boolean, number, object, string } from '../sdk.js';
 import { type Call, tool, type Tool } from '../tool.js';
 
 const MAX_ENTRIES = 1000;
@@ -69,13 +69,11 @@ const listing = (name: string, description: string, { spansProjects = false } = 
 
 function projectsOf({ catalog }: Call): { name: string; description: string; secrets: number }[] {
   const contents = catalog();
-  return contents
-    .projectNames()
-    .map((name) => ({
-      name,
-      description: requireProject(contents, name).description ?? '',
-      secrets: secretsOf(contents, name).size,
-    }));
+  return contents.projectNames().map((name) => ({
+    name,
+    description: requireProject(contents, name).description ?? '',
+    secrets: secretsOf(contents, name).size,
+  }));
 }
 
 export const CATALOG_TOOLS: readonly Tool[] = [

@@ -1,3 +1,4 @@
+import { array, boolean, number, enum as oneOf, string } from 'zod';
 import { TvaultError } from '../../errors.js';
 import { readEnvFiles, usualEnvFiles } from '../../formats/env-files.js';
 import { OUTPUT_FORMATS } from '../../formats/format-names.js';
@@ -5,7 +6,6 @@ import { importable } from '../../operations/importable.js';
 import { visibilityUnder } from '../../operations/policy.js';
 import type { Selectors } from '../../operations/selection.js';
 import { checkName } from '../../operations/validate.js';
-import { array, boolean, number, oneOf, string } from '../sdk.js';
 import { type Call, tool, type Tool } from '../tool.js';
 
 const names = array(string());

@@ -1,3 +1,4 @@
+import { array, boolean, number, string } from 'zod';
 import { TvaultError } from '../../errors.js';
 import { PLACEHOLDER_START } from '../../formats/references.js';
 import { allowedWords, type Policy, policyDenies } from '../../operations/policy.js';
@@ -6,7 +7,6 @@ import { KEPT_BYTES, runCaptured } from '../../run/captured.js';
 import { childEnvironment } from '../../run/environment.js';
 import { shellCommand, type ShellCommand } from '../../run/placeholders.js';
 import { callerEnvironment } from '../../system/launch.js';
-import { array, boolean, number, string } from '../sdk.js';
 import { tool } from '../tool.js';
 
 const inherited = callerEnvironment();

@@ -1,7 +1,7 @@
+import { boolean, number, enum as oneOf, string } from 'zod';
 import { type Charset, CHARSETS } from '../../operations/charsets.js';
 import { policyDenies } from '../../operations/policy.js';
 import type { Stored } from '../../operations/secrets.js';
-import { boolean, number, oneOf, string } from '../sdk.js';
 import { tool, type Tool } from '../tool.js';
 
 const key = string();

@@ -1,0 +1,3 @@
+export { compilePatterns } from './forms.js';
+export { Matcher } from './matcher.js';
+export { Redactor } from './redactor.js';
