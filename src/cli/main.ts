@@ -1,5 +1,6 @@
 import { version } from '../../package.json';
-import { asTvaultError, EXIT_STATUS } from '../errors.js';
+import { asTvaultError, EXIT_STATUS, TvaultError } from '../errors.js';
+import { UNDER_POLICY } from '../run/environment.js';
 import type { Invocation } from './invocation.js';
 import { print, printError, printJson } from './output.js';
 import { locate, parse } from './parse.js';
@@ -20,6 +21,7 @@ async function main(argv: readonly string[]): Promise<void> {
     if (spec.needs === 'unlock' || ['init', 'doctor', 'mcp', 'open'].includes(spec.name))
       process.on('SIGUSR1', () => undefined);
     invocation = parse(spec, located);
+    if (!invocation.has('help')) requireOutsidePolicy(spec, invocation);
     if (invocation.has('help'))
       await (await import('./commands/help.js')).showHelp(invocation, spec.name === 'help' ? '' : spec.name);
     else await (await spec.load())(invocation);
@@ -30,6 +32,19 @@ async function main(argv: readonly string[]): Promise<void> {
     const status = EXIT_STATUS[error.code];
     process.exitCode = (spec ? spec.wraps : own.includes('run')) && status < WRAPPER_FAILURE ? WRAPPER_FAILURE : status;
   }
+}
+
+/** What needs no unlock would show a command run over MCP the names and keys that its policy denies. */
+function requireOutsidePolicy({ name, needs, reveals }: CommandSpec, invocation: Invocation): void {
+  const tellsWhileLocked =
+    (needs === 'locked' && name !== 'check') || (needs === 'none' && reveals) || invocation.has('sealed');
+  if (!tellsWhileLocked || process.env[UNDER_POLICY] === undefined || process.env[UNDER_POLICY] !== invocation.folder)
+    return;
+  throw new TvaultError(
+    'denied',
+    `A command that runs over MCP cannot use \`tvault ${name}\` here.`,
+    'Use the vault_ tools.',
+  );
 }
 
 // Node's own report would print a stack and the error's text, which may quote a secret.

@@ -106,7 +106,9 @@ function parseWith(
     if (!(error instanceof CommanderError)) throw error;
     throw new TvaultError('usage', explain(error, specs, spec), `tvault help${spec ? ` ${spec.name}` : ''}`);
   }
-  for (const { name, conflicts, required } of specs) {
+  for (const { name, conflicts, required, requires } of specs) {
+    if (requires && options.has(name) && !options.has(requires))
+      throw new TvaultError('usage', `--${name} goes with --${requires}.`, `tvault help ${spec?.name}`);
     if (required && !options.has(name))
       throw new TvaultError('usage', `--${name} is missing.`, `tvault help ${spec?.name}`);
     const other = options.has(name) && conflicts?.find((conflict) => options.has(conflict));

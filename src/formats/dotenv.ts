@@ -9,6 +9,8 @@ export interface Assignment {
   readonly place: string;
   /** Whether some readers would expand variables in it. */
   readonly expandable: boolean;
+  /** The variables that were expanded into it, directly or not. */
+  readonly uses?: readonly string[];
   /** Whether it has an escape that `dotenv` keeps as typed and other readers do not. */
   readonly keepsBackslash?: boolean;
 }
@@ -50,7 +52,7 @@ export function parseDotenv(source: string, file: string, { isTemplate = false }
       at = quoted ? endOfQuoted(text, from, problem) : endOfLine(text, from);
       if (at - from > MAX_ENTRY_LENGTH) throw problem('is too large', 'A value can have up to 64 KiB.');
       const written = text.slice(from, at);
-      if (isBase64Tail(text.slice(start, at), assignments.at(-1))) throw strayLine(place);
+      if (at - from <= 2 && isBase64Tail(text.slice(start, at), assignments.at(-1))) throw strayLine(place);
       if (!quoted && !isTemplate) checkUnquoted(head[0], gap + written, problem);
       // Under a fixed name, since `dotenv` drops `__proto__`.
       assignments.push({
@@ -66,7 +68,7 @@ export function parseDotenv(source: string, file: string, { isTemplate = false }
     } else {
       throw strayLine(place);
     }
-    line += lineAt(text.slice(start, at), Infinity) - 1;
+    for (let next = start; next < at; next = endOfLine(text, next)) line++;
   }
   return assignments;
 }

@@ -13,8 +13,6 @@ export interface ReadOptions {
   readonly format?: string;
   readonly expand?: boolean;
   readonly isTemplate?: boolean;
-  /** Other names are dropped before expansion, so their values cannot get in under another name. */
-  readonly keep?: (name: string) => boolean;
 }
 
 export interface EnvFiles {
@@ -22,24 +20,25 @@ export interface EnvFiles {
   readonly values: Map<string, Assignment>;
   /** Assignments that a later one in the same file overrides. */
   readonly repeated: Assignment[];
-  /** How many assignments `keep` dropped. */
-  readonly withheld: number;
 }
 
 /** Later files win. */
-export function readEnvFiles(paths: readonly string[], { format, expand, isTemplate, keep }: ReadOptions): EnvFiles {
+export function readEnvFiles(paths: readonly string[], { format, expand, isTemplate }: ReadOptions): EnvFiles {
   const repeated: Assignment[] = [];
   const assignments = paths.flatMap((path) => {
     const file = path === STDIN ? 'standard input' : path;
     const text = readText(path, file, MAX_FILE_BYTES);
     const isJson = format ? format === 'json' : path.endsWith('.json') || text.trimStart().startsWith('{');
     const inFile = isJson ? parseFlatJson(text, file) : parseDotenv(text, file, { isTemplate });
-    const last = new Map(inFile.map(({ name, value }) => [name, value]));
-    for (const assignment of inFile) if (last.get(assignment.name) !== assignment.value) repeated.push(assignment);
+    const earlier = new Map<string, Assignment>();
+    for (const assignment of inFile) {
+      const overridden = earlier.get(assignment.name);
+      if (overridden && overridden.value !== assignment.value) repeated.push(overridden);
+      earlier.set(assignment.name, assignment);
+    }
     return inFile;
   });
-  const kept = keep ? assignments.filter(({ name }) => keep(name)) : assignments;
-  return { values: finalValues(kept, expand), repeated, withheld: assignments.length - kept.length };
+  return { values: finalValues(assignments, expand), repeated };
 }
 
 /** Those of .env, .env.NAME, .env.local and .env.NAME.local that exist. */

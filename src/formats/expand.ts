@@ -14,12 +14,13 @@ export function finalValues(assignments: readonly Assignment[], expand: boolean 
   const last = new Map<string, Assignment>();
   const before = new Map<Assignment, Assignment | undefined>();
   for (const assignment of assignments) {
-    before.set(assignment, last.get(assignment.name));
+    if (last.has(assignment.name)) before.set(assignment, last.get(assignment.name));
     last.set(assignment.name, assignment);
   }
-  if (expand === false) return last;
+  if (expand === false || !assignments.some(({ value, expandable }) => expandable && value.includes('$'))) return last;
 
   const expanded = new Map<Assignment, string>();
+  const uses = new Map<Assignment, Set<string>>();
   function valueOf(assignment: Assignment, depth: number): string {
     const { name, value, place, expandable } = assignment;
     if (!expandable || !value.includes('$')) return value;
@@ -32,6 +33,7 @@ export function finalValues(assignments: readonly Assignment[], expand: boolean 
     if (depth > MAX_DEPTH) fail('refers to itself', 'Break the circle, or add --no-expand.');
 
     let length = value.length;
+    const used = new Set<string>();
     const result = value.replace(
       VARIABLE,
       (typed, braced?: string, operator?: string, fallback?: string, bare?: string) => {
@@ -43,6 +45,7 @@ export function finalValues(assignments: readonly Assignment[], expand: boolean 
           askWhich();
         }
         const text = source && valueOf(source, depth + 1);
+        if (source) for (const each of [source.name, ...(uses.get(source) ?? [])]) used.add(each);
         const replacement =
           (operator === ':-' ? text || fallback : (text ?? fallback)) ??
           fail(
@@ -63,7 +66,13 @@ export function finalValues(assignments: readonly Assignment[], expand: boolean 
       );
     }
     expanded.set(assignment, result);
+    uses.set(assignment, used);
     return result;
   }
-  return new Map([...last].map(([name, assignment]) => [name, { ...assignment, value: valueOf(assignment, 0) }]));
+  return new Map(
+    [...last].map(([name, assignment]) => [
+      name,
+      { ...assignment, value: valueOf(assignment, 0), uses: [...(uses.get(assignment) ?? [])] },
+    ]),
+  );
 }

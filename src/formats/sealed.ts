@@ -25,7 +25,8 @@ export function decodeSealed(text: string, file: string): SealedSecret[] {
   } catch {
     throw invalid('opens, but does not hold JSON');
   }
-  if (document?.format !== FORMAT) throw invalid("opens, but does not hold tvault's JSON");
+  if (document?.format !== FORMAT || typeof document.version !== 'number')
+    throw invalid("opens, but does not hold tvault's JSON");
   if (document.version !== VERSION)
     throw new TvaultError('newer_format', `${file} is in a newer format.`, 'Upgrade tvault.');
   if (!Array.isArray(document.secrets)) throw invalid('has no list of secrets');

@@ -1,4 +1,5 @@
 import { existsSync, lstatSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, reasonOf, TvaultError } from '../errors.js';
 import { isInside, writeDurably } from '../system/files.js';
@@ -6,15 +7,24 @@ import { isInside, writeDurably } from '../system/files.js';
 const realOnes = (paths: readonly string[]): string[] =>
   paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
 
+/** Some clients start their servers in `/` or the home folder, which says nothing of where the work is. */
+export const startedAnywhere = (): boolean => ['/', homedir()].includes(process.cwd());
+
 /** Keeps the paths that a model gives inside the client's roots or the working folder, and out of the vault's. */
 export class Paths {
   private readonly allowed: string[];
   private readonly forbidden: string[];
 
   constructor(roots: readonly string[], forbidden: readonly string[]) {
-    // Some clients start their servers in `/`, which says nothing of where the work is.
-    this.allowed = realOnes([process.cwd(), ...roots]).filter((folder) => folder !== '/');
+    // The first is where relative paths start.
+    const folders = startedAnywhere() ? [...roots, process.cwd()] : [process.cwd(), ...roots];
+    this.allowed = realOnes(folders).filter((folder) => folder !== '/');
     this.forbidden = realOnes(forbidden);
+  }
+
+  /** Where a command runs unless it says otherwise. */
+  get start(): string | undefined {
+    return this.allowed[0];
   }
 
   folder(path: string): string {

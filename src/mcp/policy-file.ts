@@ -22,7 +22,7 @@ const GLOBS: Field = [
 ];
 const BOOLEAN: Field = ['true or false', (value) => typeof value === 'boolean'];
 const isWords = (value: unknown): boolean =>
-  listOf((word) => typeof word === 'string')(value) && (value as string[]).length > 0;
+  listOf((word) => typeof word === 'string' && !/\s/.test(word))(value) && (value as string[]).length > 0;
 
 const REQUIRED: Record<string, Field> = {
   access_mode: [
@@ -41,7 +41,10 @@ const REQUIRED: Record<string, Field> = {
 const FIELDS: Record<string, Field> = {
   ...REQUIRED,
   secrets_use_only: GLOBS,
-  commands_allow: ['a list of lists of words, such as [[npm, test]]; quote a word such as "true"', listOf(isWords)],
+  commands_allow: [
+    'a list of lists of single words, such as [[npm, test]]; quote a word such as "true"',
+    listOf(isWords),
+  ],
 };
 
 /** A file that is not exactly right is an error: guessing could allow what was meant to be denied. */
@@ -56,8 +59,10 @@ export async function readPolicy(folder: string): Promise<Policy> {
   try {
     parsed = parse(text, { logLevel: 'error' }) ?? {};
   } catch (error) {
-    const line = (error as { linePos?: { line: number }[] }).linePos?.[0]?.line;
-    throw invalid(`this is not valid YAML${line ? `, at line ${line}` : ''}. A glob that starts with * needs quotes.`);
+    const { code, linePos } = error as { code?: string; linePos?: { line: number }[] };
+    const cause =
+      code === 'DUPLICATE_KEY' ? 'A field is given twice.' : 'Indent with spaces, and quote a glob that starts with *.';
+    throw invalid(`this is not valid YAML${linePos ? `, at line ${linePos[0]?.line}` : ''}. ${cause}`);
   }
   if (typeof parsed !== 'object' || Array.isArray(parsed)) throw invalid('this is not a mapping of fields.');
 

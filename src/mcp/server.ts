@@ -19,6 +19,12 @@ const INSTRUCTIONS = `tvault lets you use secrets without seeing them. Work in t
 4. Review: «vault:NAME» in output is a hidden value, not text to reuse. vault_audit_log_since shows what was used.
 Avoid vault_get_secret and vault_set_secret: they put a value in the conversation. Never ask your human to paste a secret or the passphrase, and never try to get round redaction or a refusal. If the vault is locked, ask your human to run \`tvault unlock\`.`;
 
+const HINTS_FOR_MODELS: Record<string, string> = {
+  'tvault list': 'vault_list_secrets',
+  'tvault projects list': 'vault_list_projects',
+  'Add --expand or --no-expand.': 'Set expand to true or false.',
+};
+
 const ROOTS_PATIENCE_MS = 5000;
 
 /** Serves until the client goes away. */
@@ -42,11 +48,16 @@ function createServer(setup: Setup): Server {
       const result = await invoke(called, params.arguments ?? {}, server, setup, mcpReq.signal);
       return {
         content: [{ type: 'text', text: JSON.stringify(result) }],
-        structuredContent: result as Record<string, unknown>,
+        structuredContent: result,
       };
     } catch (failure) {
       const { code, message, hint } = asTvaultError(failure);
-      return { content: [{ type: 'text', text: JSON.stringify({ error: { code, message, hint } }) }], isError: true };
+      return {
+        content: [
+          { type: 'text', text: JSON.stringify({ error: { code, message, hint: HINTS_FOR_MODELS[hint] ?? hint } }) },
+        ],
+        isError: true,
+      };
     }
   });
   return server;
@@ -64,7 +75,7 @@ async function invoke(tool: Tool, input: unknown, server: Server, setup: Setup, 
       throw new TvaultError('usage', `${problems.join('; ')}.`, "See the tool's input schema.");
     }
     const project = (data.project as string | undefined) || setup.currentProject();
-    if (tool.right !== 'metadata') requireProjectAllowed(policy, project);
+    if (tool.right !== 'metadata' && (data.project || !tool.spansProjects)) requireProjectAllowed(policy, project);
     const call: Call = {
       setup,
       project,

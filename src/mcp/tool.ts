@@ -33,15 +33,17 @@ export interface Tool {
   readonly name: string;
   readonly description: string;
   readonly right: Right;
-  /** `adds` changes things and loses nothing; `replaces` can overwrite or delete. */
-  readonly effect: 'reads' | 'adds' | 'replaces';
+  /** Every tool that writes can overwrite or delete something. */
+  readonly effect: 'reads' | 'replaces';
+  /** Without `project`, it covers every allowed one. */
+  readonly spansProjects?: boolean;
   readonly input: ZodObject;
   readonly output: ZodObject;
   readonly act: (input: never, call: Call) => object | Promise<object>;
 }
 
 export function tool<In extends ZodRawShape, Out extends ZodRawShape>(
-  spec: Pick<Tool, 'name' | 'description' | 'right' | 'effect'> & {
+  spec: Pick<Tool, 'name' | 'description' | 'right' | 'effect' | 'spansProjects'> & {
     input: In;
     output: Out;
     act: (

@@ -3,11 +3,11 @@ import { TvaultError } from '../errors.js';
 const RUNS_CODE = new RegExp(
   `^(?:${[
     // The loader, and where programs and their configuration are found.
-    'LD_\\w+|DYLD_\\w+|GCONV_PATH|GLIBC_TUNABLES|PATH|HOME|SHELL|XDG_\\w+|OPENSSL_(?:CONF|ENGINES|MODULES)',
+    'LD_(?:PRELOAD|AUDIT|\\w*PATH|DEBUG\\w*|PROFILE\\w*)\\w*|DYLD_\\w+|GCONV_PATH|GLIBC_TUNABLES|PATH|HOME|SHELL|XDG_\\w+|OPENSSL_(?:CONF|ENGINES|MODULES)',
     // Shells.
     'BASH_ENV|BASHOPTS|SHELLOPTS|IFS|PS[0-4]|PROMPT_COMMAND|CDPATH|FPATH|ZDOTDIR',
     // Interpreters and build tools.
-    'NODE_(?:OPTIONS|PATH|REPL_EXTERNAL_MODULE|COMPILE_CACHE)|NPM_CONFIG_\\w+|YARN_(?:RC_FILENAME|YARN_PATH)|BUN_OPTIONS',
+    'NODE_(?:OPTIONS|PATH|REPL_EXTERNAL_MODULE|COMPILE_CACHE)|NPM_CONFIG_(?!\\w*(?:TOKEN|AUTH|OTP)$)\\w+|YARN_(?:RC_FILENAME|YARN_PATH)|BUN_OPTIONS',
     'PYTHON(?:PATH|HOME|STARTUP|USERBASE|WARNINGS|BREAKPOINT|INSPECT)|PERL(?:5OPT|5LIB|5DB|LIB)|RUBY(?:OPT|LIB)|BUNDLE_GEMFILE',
     '_?JAVA_(?:TOOL_)?OPT(?:ION)?S|JDK_JAVA_OPTIONS|(?:MAVEN|GRADLE)_OPTS|JAVA_HOME|CLASSPATH|DOTNET_STARTUP_HOOKS|LUA_(?:INIT|C?PATH)',
     'PHPRC|PHP_INI_SCAN_DIR|GOFLAGS|RUSTC(?:_WRAPPER)?|RUSTFLAGS|CC|CXX|MAKEFLAGS|MAKEFILES',
@@ -30,7 +30,7 @@ export function requireInert(name: string, value: string, source: string): void 
   throw new TvaultError(
     'denied',
     `${name} can make a program run code, so ${source} cannot set it.`,
-    `A person can: tvault set ${name}`,
+    'Leave it out, and have a person set it where it is needed.',
     [name],
   );
 }

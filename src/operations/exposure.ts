@@ -44,7 +44,7 @@ export function protectionFor(name: string, value: string, asked?: Exposure, pre
 function looksPlain(name: string, value: string): boolean {
   if (isTooShortToHide(value)) return true;
   if (SECRET_LIKE_NAME.test(name)) return false;
-  if ([BOOLEAN_OR_SMALL_NUMBER, CONFIGURATION_WORD, LOCAL_URL].some((pattern) => pattern.test(value))) return true;
+  if (BOOLEAN_OR_SMALL_NUMBER.test(value) || CONFIGURATION_WORD.test(value) || LOCAL_URL.test(value)) return true;
   return IDENTIFYING_NAME.test(name) && WORD_OR_HOST.test(value);
 }
 

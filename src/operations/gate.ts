@@ -161,14 +161,10 @@ export class Gate {
       if (failure instanceof Replaced) return this.passAgain(passage, caller);
       const { code, message, hint, names } = explained(asTvaultError(failure), policy);
       const values = allValues(context);
-      const clean = (text: string): string => withoutValues(text, values);
+      const clean = (text: string): string => withoutValues(text, unnamed(values));
       const named = names ?? (asked.name !== undefined && NAME_PATTERN.test(asked.name) ? [asked.name] : touched);
       tryToRecord(this.folder, entry(code, [...named].map(clean), clean));
-      // A marker would name a secret that the policy may deny.
-      const shown =
-        code === 'not_found'
-          ? withoutValues(message, policy ? values.map(({ value }) => ({ name: 'hidden', value })) : values)
-          : message;
+      const shown = code === 'not_found' ? withoutValues(message, policy ? unnamed(values) : values) : message;
       throw new TvaultError(code, shown, hint);
     }
   }
@@ -191,6 +187,9 @@ function explained(error: TvaultError, policy?: Policy): TvaultError {
     return asTvaultError(denial);
   }
 }
+
+/** A marker must not name a secret that a policy may deny. */
+const unnamed = (secrets: readonly Secret[]): Secret[] => secrets.map(({ value }) => ({ name: 'hidden', value }));
 
 function allValues(context?: Context): Secret[] {
   try {

@@ -1,17 +1,19 @@
 import { TvaultError } from '../errors.js';
 import { isStricter } from '../vault/records.js';
 import type { Context } from './context.js';
-import { isTooShortToHide, protectionFor } from './exposure.js';
+import { isRevealable, isTooShortToHide, protectionFor } from './exposure.js';
 import { findSecret, predecessorOf } from './lookup.js';
+import { isUseOnlyUnder } from './policy.js';
 import { type Details, storeVersion } from './secrets.js';
 import { checkName } from './validate.js';
 
+/** What is known of a value besides: how it was sealed, or which variables were expanded into it. */
+type Origin = Pick<Details, 'exposure' | 'description'> & { readonly uses?: readonly string[] };
+
+export type ImportEntry = readonly [name: string, value: string, origin?: Origin];
+
 export interface ImportInput {
-  readonly entries: readonly (readonly [
-    name: string,
-    value: string,
-    sealedAs?: Pick<Details, 'exposure' | 'description'>,
-  ])[];
+  readonly entries: readonly ImportEntry[];
   readonly overwrite: boolean;
   readonly useOnly: boolean;
 }
@@ -21,7 +23,11 @@ export type ImportReport = Record<'created' | 'changed' | 'unchanged' | 'skipped
 export function importValues(context: Context, { entries, overwrite, useOnly }: ImportInput): ImportReport {
   const { contents, keys, project } = context;
   const report: ImportReport = { created: [], changed: [], unchanged: [], skipped: [], plain: [] };
-  for (const [name, value, sealedAs] of entries) {
+  const isUseOnly = (name: string): boolean => {
+    const exposure = predecessorOf(contents, project, name)?.exposure ?? 'secret';
+    return !isRevealable(exposure) || (exposure !== 'plain' && isUseOnlyUnder(context.policy, name));
+  };
+  for (const [name, value, origin] of entries) {
     const found = findSecret(contents, project, checkName(name));
     if (found) context.touch(project, name);
     const isOwn = found?.project === project;
@@ -35,20 +41,23 @@ export function importValues(context: Context, { entries, overwrite, useOnly }: 
       const message = `${name} is ${previous.exposure} in the vault, and the file's value is empty or too short to hide.`;
       throw new TvaultError('invalid_input', message, `Fill in ${name}, or take it out of the file.`, [name]);
     }
-    let protection = isSame && sealedAs ? found.record : protectionFor(name, value, undefined, previous);
+    let protection = isSame && origin?.exposure ? found.record : protectionFor(name, value, undefined, previous);
     // A sealed file can tighten a secret, and keep a new setting plain until it is replaced. It cannot loosen one.
-    if (sealedAs?.exposure === 'plain' && !previous) protection = { exposure: 'plain', guessed: true };
-    else if (sealedAs?.exposure && isStricter(sealedAs.exposure, protection.exposure))
-      protection = { exposure: sealedAs.exposure };
+    if (origin?.exposure === 'plain' && !previous) protection = { exposure: 'plain', guessed: true };
+    else if (origin?.exposure && isStricter(origin.exposure, protection.exposure))
+      protection = { exposure: origin.exposure };
     // A file mixes secrets with settings, and hiding `true` would wreck ordinary output.
     if (useOnly && protection.exposure === 'secret') protection = { exposure: 'use-only' };
+    // A URL built from a use-only password must not be a way to read it.
+    if (origin?.uses?.some(isUseOnly) && isRevealable(protection.exposure) && !isTooShortToHide(value))
+      protection = { exposure: 'use-only' };
     if (isSame && !isStricter(protection.exposure, found.record.exposure)) {
       report.unchanged.push(name);
       continue;
     }
     storeVersion(
       context,
-      { name, value, description: previous?.description ? undefined : sealedAs?.description },
+      { name, value, description: previous?.description ? undefined : origin?.description },
       protection,
     );
     report[isOwn ? 'changed' : 'created'].push(name);

@@ -11,9 +11,9 @@ export interface Found {
 }
 
 export function requireProject(contents: Contents, project: string): ProjectRecord {
-  const record = contents.project(checkProjectName(project));
+  const record = contents.project(project);
   if (record) return record;
-  const suggestion = didYouMean(project, contents.projectNames());
+  const suggestion = didYouMean(checkProjectName(project), contents.projectNames());
   throw new TvaultError('not_found', `There is no project ${project}.${suggestion}`, 'tvault projects list');
 }
 

@@ -87,6 +87,13 @@ export const visibilityUnder = (policy: Policy): Visibility => ({
 export const isUseOnlyUnder = (policy: Policy | undefined, name: string): boolean =>
   fitsAny(policy?.secrets_use_only, name);
 
+/** Denied or use-only by name, and not merely with everything else. Then even a plain value is hidden. */
+export const isSingledOut = ({ secrets_deny, secrets_use_only = [] }: Policy, name: string): boolean =>
+  fitsAny(
+    [...secrets_deny, ...secrets_use_only].filter((pattern) => pattern !== '*'),
+    name,
+  );
+
 export function requireProjectAllowed(policy: Policy, project: string): void {
   if (!visibilityUnder(policy).project(project)) throw policyDenies(policy, 'this project');
 }

@@ -38,7 +38,7 @@ export function storeVersion(context: Context, input: Details & { value: string 
   if (context.policy) requireInert(name, value, 'an MCP client');
   const previous = predecessorOf(contents, project, name);
   requireRightToLoosen(context, previous, protection.exposure);
-  const current = contents.secret(project, name);
+  const current = previous && contents.secret(project, name);
   const last = current ?? contents.secret(project, name, 'deleted');
   const version = (last?.version ?? 0) + 1;
   const record: SecretRecord = {
@@ -46,7 +46,7 @@ export function storeVersion(context: Context, input: Details & { value: string 
     version,
     exposure: protection.exposure,
     guessed: protection.guessed,
-    description: describe(context, input, value, findSecret(contents, project, name)?.record),
+    description: describe(context, input, value, previous && findSecret(contents, project, name)?.record),
     created_at: current?.created_at ?? now,
     updated_at: now,
     value: keys.sealValue(project, name, version, value),

@@ -4,10 +4,11 @@ import type { Secret } from '../redact/forms.js';
 import { isWithheld } from '../run/environment.js';
 import { placeholderVariable } from '../run/placeholders.js';
 import type { SecretRecord } from '../vault/records.js';
+import { secretsIn } from './catalog.js';
 import type { ReadContext } from './context.js';
 import { isRevealable, requireRevealable } from './exposure.js';
 import { type Found, requireProject, requireSecret, secretsOf } from './lookup.js';
-import { isUseOnlyUnder } from './policy.js';
+import { isSingledOut, isUseOnlyUnder } from './policy.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
 
 export interface RunRequest extends Selectors {
@@ -81,20 +82,21 @@ export function grantToChild(context: ReadContext, request: RunRequest): Grant {
   };
 }
 
-/** A policy cannot turn off the hiding of what it denies or makes use-only, and a denied secret goes unnamed. */
 function hiddenFromChild(context: ReadContext, given: ReadonlyMap<SecretRecord, Found>): Secret[] {
-  const { contents, project, policy } = context;
-  const rest = [...contents.unrestricted(() => secretsOf(contents, project)).values()].filter(
-    ({ record }) => !given.has(record),
-  );
-  const all = [...given.values(), ...rest];
+  const { contents, keys, project, policy } = context;
+  // Under a policy, a command must not show another project's values either.
+  const rest = contents.unrestricted(() => secretsIn(contents, policy ? undefined : project));
+  const all = [...given.values(), ...rest.filter(({ record }) => !given.has(record))];
   if (!policy) return hiddenValues(context, all);
-  const isDenied = (found: Found): boolean => !contents.secret(found.project, found.record.name);
-  const isGuarded = (found: Found): boolean =>
-    isDenied(found) || !isRevealable(found.record.exposure) || isUseOnlyUnder(policy, found.record.name);
-  return hiddenValues(context, policy.redact_output ? all : all.filter(isGuarded), (found) =>
-    isDenied(found) ? 'hidden' : found.record.name,
-  );
+
+  // A policy cannot turn off the hiding of what it denies or makes use-only, and a denied secret goes unnamed.
+  return all.flatMap(({ project: holder, record }) => {
+    const isDenied = !contents.secret(holder, record.name);
+    const isGuarded = isDenied || !isRevealable(record.exposure) || isUseOnlyUnder(policy, record.name);
+    const isHidden =
+      record.exposure === 'plain' ? isSingledOut(policy, record.name) : isGuarded || policy.redact_output;
+    return isHidden ? { name: isDenied ? 'hidden' : record.name, value: keys.openValue(holder, record) } : [];
+  });
 }
 
 function referred(

@@ -28,6 +28,13 @@ export function checkValue(name: string, value: string): void {
   if (value.includes('\0') || !value.isWellFormed()) {
     throw new TvaultError('invalid_input', `The value for ${name} is not UTF-8 text without NUL bytes.`, hint);
   }
+  if (/«vault:[^»\s]+»/.test(value)) {
+    throw new TvaultError(
+      'invalid_input',
+      `The value for ${name} holds a redaction marker, not the secret.`,
+      'Use the original value.',
+    );
+  }
   if (Buffer.byteLength(value) > MAX_VALUE_BYTES) {
     throw new TvaultError('invalid_input', `The value for ${name} is too large: the limit is 64 KiB.`, hint);
   }

@@ -6,6 +6,9 @@ const PASSED_ON = new Set(['TVAULT_DIR', 'TVAULT_PROJECT']);
 const ESSENTIAL =
   /^(?:PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|TERM|TERMINFO|COLORTERM|NO_COLOR)$/;
 
+/** Names the vault folder in a command that an MCP client runs, so that a tvault inside does not list what is denied. */
+export const UNDER_POLICY = '__vault_mcp';
+
 export const isWithheld = (variable: string): boolean => variable.startsWith('TVAULT_') && !PASSED_ON.has(variable);
 
 /** The child's variables. Injected ones win over inherited ones. */

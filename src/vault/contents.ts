@@ -20,6 +20,15 @@ export interface Visibility {
 const parsedLists = new WeakMap<Buffer, List>();
 const parsedProjects = new WeakMap<Buffer, ProjectRecord>();
 
+let lastSections = { of: '', project: '', secrets: '', deleted: '' };
+
+/** The names of a project's sections. Building and hashing them anew for each secret would dominate a large import. */
+function sectionsOf(of: string): typeof lastSections {
+  if (lastSections.of !== of)
+    lastSections = { of, project: `project/${of}`, secrets: `secrets/${of}`, deleted: `deleted/${of}` };
+  return lastSections;
+}
+
 const NO_SECRETS: List = new Map();
 
 /** The projects and secrets of a vault. Sections are parsed when first read, and the rest are written back as they came. */
@@ -83,7 +92,7 @@ export class Contents {
   }
 
   project(name: string): ProjectRecord | undefined {
-    const json = this.sections.get(`project/${name}`);
+    const json = this.sections.get(sectionsOf(name).project);
     if (!json) return undefined;
     const record = parsedProjects.get(json) ?? (this.checkObject(parseSection(this.path, json)) as ProjectRecord);
     parsedProjects.set(json, record);
@@ -91,27 +100,27 @@ export class Contents {
   }
 
   putProject(name: string, record: ProjectRecord): void {
-    this.put(`project/${name}`, record);
+    this.put(sectionsOf(name).project, record);
   }
 
   removeProject(name: string): void {
-    this.own().delete(`project/${name}`);
+    this.own().delete(sectionsOf(name).project);
   }
 
   /** The secrets in use, by name. */
   secrets(project: string): List {
-    return this.visible(project, this.list(`secrets/${project}`));
+    return this.visible(project, this.list(sectionsOf(project).secrets));
   }
 
   /** One secret in use or, with `deleted`, its last version before it was deleted. */
   secret(project: string, name: string, kind: 'secrets' | 'deleted' = 'secrets'): SecretRecord | undefined {
     const isHidden = this.visibility && !(this.visibility.project(project) && this.visibility.secret(name));
-    return isHidden ? undefined : this.list(`${kind}/${project}`).get(name);
+    return isHidden ? undefined : this.list(sectionsOf(project)[kind]).get(name);
   }
 
   /** The last version of each deleted secret, by name. */
   deleted(project: string): List {
-    return this.visible(project, this.list(`deleted/${project}`));
+    return this.visible(project, this.list(sectionsOf(project).deleted));
   }
 
   /** The versions before the last, oldest first. */
@@ -121,9 +130,9 @@ export class Contents {
 
   /** Makes this the secret's last version, in use or deleted as the record says. */
   putSecret(project: string, record: SecretRecord): void {
-    const [into, from] = record.deleted_at ? ['deleted', 'secrets'] : ['secrets', 'deleted'];
-    this.remove(`${from}/${project}`, record.name);
-    this.edit(`${into}/${project}`).set(record.name, record);
+    const [into, from] = record.deleted_at ? (['deleted', 'secrets'] as const) : (['secrets', 'deleted'] as const);
+    this.remove(sectionsOf(project)[from], record.name);
+    this.edit(sectionsOf(project)[into]).set(record.name, record);
   }
 
   addToHistory(project: string, record: SecretRecord): void {
@@ -140,8 +149,8 @@ export class Contents {
 
   /** Removes every version. */
   purge(project: string, name: string): void {
-    this.remove(`secrets/${project}`, name);
-    this.remove(`deleted/${project}`, name);
+    this.remove(sectionsOf(project).secrets, name);
+    this.remove(sectionsOf(project).deleted, name);
     this.own().delete(`history/${project}/${name}`);
   }
 

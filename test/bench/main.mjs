@@ -80,7 +80,7 @@ function imports() {
         };
         return { ...tvault('import', file), before };
       }),
-      5,
+      9,
     );
     report(`${name}: import 10,000 keys / 10 keys`, many, few, 5);
   }

@@ -83,9 +83,7 @@ test('a denied key shows nowhere, and its value is still hidden', async () => {
     await call('list_projects'),
     await call('list_secrets', { project: 'clasified' }),
     await call('get_secret', { key: 'PRODTOKEN' }),
-    await call('get_secret', { key: 'INHERITED_', project: 'app' }).then(({ error }) =>
-      error.message.replace('INHERITED_', ''),
-    ),
+    await call('get_secret', { key: 'INHERITD', project: 'app' }),
     await run('echo {{vault:PRODTOKEN}}'),
     await run('env; echo denied-value | rev | rev'),
     await run('env', { project: 'app' }),
@@ -112,6 +110,36 @@ test('a denied key shows nowhere, and its value is still hidden', async () => {
     expect(await attempt('PROD_TOKEN')).toEqual(await attempt('PROD_MISSING'));
   }
   expect(await home.ok('get PROD_TOKEN')).toBe('denied-value');
+});
+
+test('nor does it show by way of an import, a slip in the log, another project or a nested tvault', async () => {
+  const home = await homeWith({ KEY, ROOT_PW: 'denied_value', DB_USER: 'adminuser', PORT: '3000' });
+  for (const command of ['projects create prod', 'set OTHER other-value -p prod', 'get denied_value', 'identity new'])
+    await home.tvault(command);
+  const { call, run } = await connect(home, {
+    secrets_deny: ['ROOT_PW', 'DB_USER'],
+    projects_deny: ['prod'],
+    secrets_use_only: ['KEY'],
+  });
+  home.write('work/.env', `KEY=${KEY}\nROOT_PW=denied_value\nFROM_KEY=a:\${KEY}\nFROM_ROOT=a:\${ROOT_PW}`);
+  home.write('work/broken.env', 'ROOT_PW="unclosed');
+  const replies = [
+    await call('import_env_files', { expand: true }),
+    await call('get_secret', { key: 'FROM_KEY' }),
+    await run('echo other-value adminuser 3000'),
+    await call('import_env_files', { files: ['broken.env'] }),
+    await run('tvault list; tvault audit; tvault identity export --force'),
+    await call('audit_log_since'),
+  ];
+  expect(replies.slice(0, 3)).toMatchObject([
+    { created: ['FROM_KEY'], denied_count: 2 },
+    DENIED,
+    { stdout: '«vault:hidden» «vault:hidden» 3000\n' },
+  ]);
+  expect(JSON.stringify(replies)).not.toMatch(/ROOT_PW|DB_USER|prod|denied_value|dummy_|AGE-SECRET/);
+  expect(await call('set_secret', { key: 'KEY', value: '«vault:KEY»' })).toMatchObject({
+    error: { code: 'invalid_input' },
+  });
 });
 
 test('reads are counted, also when they come at once', async () => {

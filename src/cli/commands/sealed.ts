@@ -82,5 +82,14 @@ export async function open(invocation: Invocation): Promise<void> {
     throw new TvaultError('usage', 'No sealed file was given.', 'tvault open -i FILE');
   const format = (invocation.text('format') ?? (invocation.json ? 'json' : 'dotenv')) as OutputFormat;
   const { secrets } = await openSealed(invocation, path);
-  print(exportValues(contextOf(secrets), { ...invocation.selectors, format }).text);
+  try {
+    print(exportValues(contextOf(secrets), { ...invocation.selectors, format }).text);
+  } catch (error) {
+    if (!(error instanceof TvaultError && error.code === 'denied')) throw error;
+    throw new TvaultError(
+      error.code,
+      error.message,
+      `Choose the others with --only, or: tvault run --sealed ${path} -- COMMAND`,
+    );
+  }
 }

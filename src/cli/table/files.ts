@@ -39,7 +39,7 @@ export const FILE_COMMANDS: readonly CommandSpec[] = [
       { name: 'env', value: 'NAME', description: 'Also read .env.NAME and .env.NAME.local' },
       INPUT_FORMAT,
       { name: 'sealed', value: 'FILE', description: 'Import a sealed file, with its exposures', complete: 'file' },
-      IDENTITY,
+      { ...IDENTITY, requires: 'sealed' },
       { name: 'dry-run', description: 'Report, and change nothing' },
       { name: 'overwrite', description: 'Replace values that differ; the old ones stay in the history' },
       ...EXPANSION,

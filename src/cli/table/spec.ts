@@ -24,6 +24,8 @@ export interface OptionSpec {
   readonly required?: true;
   readonly choices?: readonly string[];
   readonly default?: string;
+  /** An option that must be given with it. */
+  readonly requires?: string;
   readonly conflicts?: readonly string[];
   readonly environment?: string;
   readonly complete?: Completion;

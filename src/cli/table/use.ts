@@ -47,7 +47,7 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
         description: 'Take the secrets from a sealed file; needs no vault and no passphrase',
         complete: 'file',
       },
-      IDENTITY,
+      { ...IDENTITY, requires: 'sealed' },
       { name: 'clean-env', description: 'Inherit only PATH, HOME, the locale and the terminal type' },
       {
         name: 'no-redact',

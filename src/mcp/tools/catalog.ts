@@ -21,6 +21,7 @@ const listing = (name: string, description: string, { spansProjects = false } = 
   tool({
     name,
     description,
+    spansProjects,
     right: 'names',
     effect: 'reads',
     input: {
@@ -145,6 +146,7 @@ export const CATALOG_TOOLS: readonly Tool[] = [
   }),
   tool({
     name: 'vault_audit_log_since',
+    spansProjects: true,
     description: 'Show uses, changes and refusals, newest first: 100 unless limit says otherwise. Never values.',
     right: 'names',
     effect: 'reads',

@@ -1,9 +1,9 @@
 import { array, boolean, number, enum as oneOf, string } from 'zod';
-import { TvaultError } from '../../errors.js';
+import { asTvaultError, TvaultError } from '../../errors.js';
 import { readEnvFiles, usualEnvFiles } from '../../formats/env-files.js';
 import { OUTPUT_FORMATS } from '../../formats/format-names.js';
 import { importable } from '../../operations/importable.js';
-import { visibilityUnder } from '../../operations/policy.js';
+import { type Policy, visibilityUnder } from '../../operations/policy.js';
 import type { Selectors } from '../../operations/selection.js';
 import { checkName } from '../../operations/validate.js';
 import { type Call, tool, type Tool } from '../tool.js';
@@ -13,7 +13,13 @@ const keys = array(string()).min(1).describe('Default: all').optional();
 const overwrite = boolean().optional();
 
 const SEAL_INPUT = { keys, output_path: string().optional(), overwrite };
-const SEALED = { sealed_base64: string().optional(), path: string().optional(), keys: names, count: number() };
+const SEALED = {
+  sealed_base64: string().optional(),
+  path: string().optional(),
+  keys: names,
+  count: number(),
+  left_out: names.describe('Names that run code'),
+};
 
 /** Names only: with NEW=OLD, a value could be put under a name that runs code. */
 const only = (chosen?: readonly string[]): Selectors => ({ only: chosen?.map(checkName) });
@@ -21,7 +27,7 @@ const only = (chosen?: readonly string[]): Selectors => ({ only: chosen?.map(che
 async function seal(
   input: { recipients?: string[]; keys?: string[]; output_path?: string; overwrite?: boolean },
   { perform, paths }: Call,
-): Promise<{ sealed_base64?: string; path?: string; keys: string[]; count: number }> {
+): Promise<{ sealed_base64?: string; path?: string; keys: string[]; count: number; left_out: string[] }> {
   const { checkRecipient, encryptTo } = await import('../../formats/age.js');
   const write = input.output_path ? (await paths()).writer(input.output_path, input.overwrite) : undefined;
   const prepared = await perform('seal', {
@@ -30,7 +36,28 @@ async function seal(
   });
   const sealed = await encryptTo(prepared.recipients, prepared.plaintext);
   const where = write ? { path: write(sealed) } : { sealed_base64: Buffer.from(sealed).toString('base64') };
-  return { ...where, keys: prepared.names, count: prepared.names.length };
+  return { ...where, keys: prepared.names, count: prepared.names.length, left_out: prepared.left_out };
+}
+
+/** Leaves out the keys that the policy denies and what is built from them, and keeps their names out of errors. */
+function readAllowed(
+  files: readonly string[],
+  expand: boolean | undefined,
+  policy: Policy,
+): ReturnType<typeof importable> & { withheld: number } {
+  const { secret: isAllowed } = visibilityUnder(policy);
+  try {
+    const all = [...readEnvFiles(files, { expand }).values.values()];
+    const allowed = all.filter(({ name, uses = [] }) => [name, ...uses].every(isAllowed));
+    return { ...importable(allowed), withheld: all.length - allowed.length };
+  } catch (failure) {
+    const { code, message, hint } = asTvaultError(failure);
+    throw new TvaultError(
+      code,
+      message.replace(/(?<=the value of )[\w.-]+/, (name) => (isAllowed(name) ? name : 'a denied key')),
+      hint,
+    );
+  }
 }
 
 export const FILE_TOOLS: readonly Tool[] = [
@@ -89,12 +116,11 @@ export const FILE_TOOLS: readonly Tool[] = [
       const inside = await paths();
       const chosen =
         files.length > 0 ? files : usualEnvFiles(inside.folder(directory || '.'), environment || undefined);
-      const { secret: isAllowed } = visibilityUnder(setup.policy);
-      const { values, withheld } = readEnvFiles(
+      const { entries, references, withheld } = readAllowed(
         chosen.map((file) => inside.file(file)),
-        { expand, keep: isAllowed },
+        expand,
+        setup.policy,
       );
-      const { entries, references } = importable(values.values());
       const report = await perform(dry_run ? 'import-dry-run' : 'import', { entries, overwrite, useOnly: false });
       const count = report.created.length + report.changed.length;
       return { ...report, skipped: [...report.skipped, ...references], count, denied_count: withheld, dry_run };

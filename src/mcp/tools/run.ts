@@ -4,9 +4,10 @@ import { PLACEHOLDER_START } from '../../formats/references.js';
 import { allowedWords, type Policy, policyDenies } from '../../operations/policy.js';
 import { checkName } from '../../operations/validate.js';
 import { KEPT_BYTES, runCaptured } from '../../run/captured.js';
-import { childEnvironment } from '../../run/environment.js';
+import { childEnvironment, UNDER_POLICY } from '../../run/environment.js';
 import { shellCommand, type ShellCommand } from '../../run/placeholders.js';
 import { callerEnvironment } from '../../system/launch.js';
+import { startedAnywhere } from '../paths.js';
 import { tool } from '../tool.js';
 
 const inherited = callerEnvironment();
@@ -33,7 +34,7 @@ export const RUN_TOOL = tool({
   },
   async act({ command, secrets, prefix, timeout_seconds = 300, cwd }, { setup, perform, paths, signal }) {
     const { argv, program, placeholders, warnings } = commandOf(setup.policy, command);
-    const folder = cwd ? (await paths()).folder(cwd) : undefined;
+    const folder = cwd ? (await paths()).folder(cwd) : startedAnywhere() ? (await paths()).start : undefined;
     const grant = await perform('run', {
       // Names only: with NEW=OLD, a value could be put under a name that runs code.
       only: secrets?.map(checkName),
@@ -46,7 +47,11 @@ export const RUN_TOOL = tool({
       allowedProjects: [],
     });
     // A tvault inside the command must not walk round the policy by way of the agent.
-    const environment = [...childEnvironment(inherited, grant.variables, false), ['TVAULT_NO_AGENT', '1'] as const];
+    const environment = [
+      ...childEnvironment(inherited, grant.variables, false),
+      ['TVAULT_NO_AGENT', '1'] as const,
+      [UNDER_POLICY, setup.folder] as const,
+    ];
     const hidden = [...grant.hidden, ...setup.alsoHidden()];
     const result = await runCaptured(
       { argv, environment, descriptors: [], cwd: folder },
