@@ -1,7 +1,9 @@
 // What can be read without the passphrase. It never includes a value, and is not authenticated.
 import { matchesGlob } from '../names.js';
 import { Contents } from '../vault/contents.js';
-import { readVault } from '../vault/read.js';
+import { vaultPath } from '../vault/folder.js';
+import { parseVault, type VaultFile } from '../vault/format.js';
+import { readVaultBytes } from '../vault/read.js';
 import type { Exposure, SecretRecord } from '../vault/records.js';
 import { byName, type Found, requireProject, requireSecret, secretsOf } from './lookup.js';
 
@@ -28,9 +30,13 @@ export interface Query {
   readonly limit?: number;
 }
 
+/** A server reads the same file again and again, and its parsed sections can be kept while the bytes are the same. */
+let lastRead: VaultFile | undefined;
+
 export function readLocked(folder: string): Contents {
-  const { path, sections } = readVault(folder);
-  return new Contents(path, sections);
+  const [path, bytes] = [vaultPath(folder), readVaultBytes(folder)];
+  if (lastRead?.path !== path || !lastRead.bytes.equals(bytes)) lastRead = parseVault(path, bytes);
+  return new Contents(path, lastRead.sections);
 }
 
 export function summarize({ project, record }: Found): SecretSummary {

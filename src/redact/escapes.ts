@@ -6,7 +6,13 @@ const NEVER_ESCAPED = /^[\w.-]*$/;
 /** The spellings that common encoders give a text, without the quotes that they put round it. */
 export function escapedForms(text: string): string[] {
   if (NEVER_ESCAPED.test(text)) return [];
-  return [...percentForms(text), ...jsonForms(text), ...shellForms(text), ...htmlForms(text)];
+  // Most values need only one or two kinds, and a large vault pays for each before its first byte of output.
+  return [
+    ...percentForms(text),
+    ...(/[^ -~]|["\\/<>&]/.test(text) ? jsonForms(text) : []),
+    ...(/[^\w./:@+=-]|^=/.test(text) ? shellForms(text) : []),
+    ...(/[&<>"'+`=/]/.test(text) ? htmlForms(text) : []),
+  ];
 }
 
 const hex = (character: string, width: number): string => character.charCodeAt(0).toString(16).padStart(width, '0');
@@ -27,13 +33,21 @@ const PERCENT_UNESCAPED = [
 
 function percentForms(text: string): string[] {
   const bytes = Buffer.from(text).toString('latin1');
-  const special = [...new Set(bytes.match(/[^\w.-]/g))];
+  // The odd pieces are the special bytes.
+  const pieces = bytes.split(/([^\w.-])/);
+  const special = [...new Set(pieces.filter((_, index) => index % 2 === 1))];
   const distinctSets = new Set(PERCENT_UNESCAPED.map((kept) => special.filter((byte) => kept.includes(byte)).join('')));
-  return [...distinctSets].flatMap((kept) => {
-    const lower = bytes.replace(/[^\w.-]/g, (byte) => (kept.includes(byte) ? byte : `%${hex(byte, 2)}`));
-    const forms = [lower, lower.replace(/%[0-9a-f]{2}/g, (escape) => escape.toUpperCase())];
-    return text.includes(' ') ? [...forms, ...forms.map((form) => form.replaceAll('%20', '+'))] : forms;
-  });
+  const forms: string[] = [];
+  for (const kept of distinctSets) {
+    let [lower, upper] = ['', ''];
+    pieces.forEach((piece, index) => {
+      const escape = index % 2 === 1 && !kept.includes(piece) && `%${hex(piece, 2)}`;
+      lower += escape || piece;
+      upper += escape ? escape.toUpperCase() : piece;
+    });
+    forms.push(lower, upper);
+  }
+  return text.includes(' ') ? [...forms, ...forms.map((form) => form.replaceAll('%20', '+'))] : forms;
 }
 
 const unicodeEscape = (character: string): string => `\\u${hex(character, 4)}`;

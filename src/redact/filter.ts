@@ -2,7 +2,7 @@ import type { Pattern } from './automaton.js';
 import { WORDS } from './workspace.js';
 
 const MAX_STRIDE = 24;
-const BITS_PER_GRAM = 128;
+const BITS_PER_GRAM = 64;
 const MIX_FIRST = 0x9e3779b1 | 0;
 const MIX_SECOND = 0x85ebca6b | 0;
 
@@ -39,7 +39,8 @@ export class Filter {
   ) {
     this.stride = patterns.reduce((stride, { bytes }) => Math.min(stride, bytes.length - gram + 1), MAX_STRIDE);
     this.mask = gram === 3 ? 0xffffff : -1;
-    this.shift = Math.max(8, Math.min(16, Math.clz32(patterns.length * this.stride * BITS_PER_GRAM)));
+    // From 8 KiB to 512 KiB: a larger table loses more to the processor's cache than it gains.
+    this.shift = Math.max(10, Math.min(16, Math.clz32(patterns.length * this.stride * BITS_PER_GRAM)));
     this.bits = new Int32Array(1 << (27 - this.shift));
     const start = Buffer.alloc(FILTER_REACH);
     const words = new DataView(start.buffer, start.byteOffset);

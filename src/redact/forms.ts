@@ -31,12 +31,13 @@ export function formsOf(secrets: readonly Secret[]): Record<keyof Patterns, Map<
   function add(into: Map<string, Pattern>, forms: readonly string[], { name, value }: Secret): void {
     // A quarter of an encoded form is a quarter of the value; escapes can make the start of a form denser than that.
     const valueLength = into === wrapping ? Infinity : Buffer.byteLength(value);
-    for (const form of new Set(forms)) {
-      const bytes = Buffer.byteLength(form) === form.length ? form : Buffer.from(form).toString('latin1');
+    const isAscii = Buffer.byteLength(value) === value.length;
+    for (const form of forms) {
+      const bytes = isAscii ? form : Buffer.from(form).toString('latin1');
       if (bytes.length < MIN_HIDDEN_LENGTH) continue;
       const known = into.get(bytes);
       const allowance = Math.min(known?.allowance ?? MAX_ALLOWANCE, Math.min(valueLength, bytes.length) >> 2);
-      into.set(bytes, { bytes, name: known?.name ?? name, allowance });
+      if (known?.allowance !== allowance) into.set(bytes, { bytes, name: known?.name ?? name, allowance });
     }
   }
 
