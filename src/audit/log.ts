@@ -21,7 +21,7 @@ export interface Entry {
   readonly outcome: string;
 }
 
-export const logPath = (folder: string): string => join(folder, 'audit.jsonl');
+const logPath = (folder: string): string => join(folder, 'audit.jsonl');
 
 /** One appending write, so that writers need no lock. Returns whether the log has grown into a new block. */
 export function append(folder: string, entry: Entry, { durably = false } = {}): boolean {

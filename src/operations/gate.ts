@@ -1,27 +1,17 @@
-import type { Entry } from '../audit/log.js';
 import { asTvaultError, TvaultError } from '../errors.js';
-import type { Secret } from '../redact/forms.js';
-import { withoutValues } from '../redact/marker.js';
 import { asOnlyWriter } from '../vault/commit.js';
-import { readVault } from '../vault/read.js';
 import type { VaultFile } from '../vault/format.js';
 import { Keys } from '../vault/keys.js';
 import { OpenVault, Replaced } from '../vault/open-vault.js';
-import { DEFAULT_PROJECT, NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
+import { readVault } from '../vault/read.js';
 import type { Caller, Context } from './context.js';
 import { purgeExpired } from './history.js';
-import { authorize, type Policy, requireKeysAllowed, visibilityUnder } from './policy.js';
-import { record, tryToRecord } from './record.js';
+import { authorize, requireKeysAllowed, visibilityUnder } from './policy.js';
+import { tryToRecord } from './record.js';
 import { type Action, OPERATIONS, type Request, type Result } from './registry.js';
-import { valuesToFind, valuesToHide } from './use.js';
+import { type Attempt, Trail } from './trail.js';
 
-interface Passage<R> {
-  readonly action: string;
-  readonly project?: string;
-  /** What the caller named, for the audit entry. */
-  readonly asked?: { readonly name?: string; readonly program?: string };
-  readonly policy?: Policy;
-  readonly writes: boolean;
+interface Passage<R> extends Attempt {
   readonly act: (context: Context) => R;
   /** The keys to commit under, if they change. */
   readonly next?: Keys;
@@ -97,75 +87,40 @@ export class Gate {
   }
 
   private async pass<R>(passage: Passage<R>, caller: Caller): Promise<R> {
-    const { action, project = '', asked = {}, policy, writes, next } = passage;
-    function act(open: Context): R {
-      if (policy) authorize(policy, action, project);
-      requireKeysAllowed(policy, asked.name === undefined ? [] : [asked.name]);
-      open.contents.restrictTo(policy && visibilityUnder(policy));
-      return passage.act(open);
-    }
-    const touched = new Set<string>();
+    const { action, project = '', asked, policy, writes, next } = passage;
+    const trail = new Trail(this.folder, passage, {
+      ...caller,
+      via: this.passphrase === undefined ? 'agent' : 'passphrase',
+    });
     let context: Context | undefined;
-    const open = (): Context =>
-      (context = {
-        contents: this.vault.read(),
+
+    const authorizeActAudit = (commit?: (bytes: Buffer) => void): R => {
+      const contents = this.vault.read();
+      const hasPassphrase = this.passphrase !== undefined && !policy;
+      context = {
+        contents,
         keys: this.vault.keys,
         project,
         now: new Date().toISOString(),
         policy,
-        hasPassphrase: this.passphrase !== undefined && !policy,
-        touch: (holder, name) => void touched.add(holder === project ? name : `${holder}/${name}`),
-      });
-    const entry = (outcome: string, names: Iterable<string>, clean: (text: string) => string): Omit<Entry, 'time'> => ({
-      action,
-      project: !PROJECT_PATTERN.test(project)
-        ? undefined
-        : context?.contents.project(project)
-          ? project
-          : clean(project),
-      names: [...names],
-      ...caller,
-      via: this.passphrase === undefined ? 'agent' : 'passphrase',
-      program: asked.program && programName(clean(asked.program)),
-      outcome,
-    });
+        hasPassphrase,
+        touch: trail.touch,
+      };
+      if (policy) authorize(policy, action, project);
+      requireKeysAllowed(policy, asked?.name === undefined ? [] : [asked.name]);
+      if (commit) purgeExpired(context);
+      contents.restrictTo(policy && visibilityUnder(policy));
+      const result = passage.act(context);
+      trail.succeeded(context);
+      if (commit && (contents.changed || next)) this.vault.write(contents, commit, next);
+      return result;
+    };
 
     try {
-      if (!writes) {
-        const result = act(open());
-        record(
-          this.folder,
-          entry(
-            'ok',
-            touched,
-            asked.program
-              ? (text) =>
-                  withoutValues(
-                    text,
-                    context!.contents.unrestricted(() => valuesToHide(context!)),
-                  )
-              : String,
-          ),
-        );
-        return result;
-      }
-      return await asOnlyWriter(this.folder, (commit) => {
-        const changing = open();
-        purgeExpired(changing);
-        const result = act(changing);
-        record(this.folder, entry('ok', touched, String), { durably: true });
-        if (changing.contents.changed || next) this.vault.write(changing.contents, commit, next);
-        return result;
-      });
+      return writes ? await asOnlyWriter(this.folder, authorizeActAudit) : authorizeActAudit();
     } catch (failure) {
       if (failure instanceof Replaced) return this.passAgain(passage, caller);
-      const { code, message, hint, names } = explained(asTvaultError(failure), policy);
-      const values = allValues(context);
-      const clean = (text: string): string => withoutValues(text, unnamed(values));
-      const named = names ?? (asked.name !== undefined && NAME_PATTERN.test(asked.name) ? [asked.name] : touched);
-      tryToRecord(this.folder, entry(code, [...named].map(clean), clean));
-      const shown = code === 'not_found' ? withoutValues(message, policy ? unnamed(values) : values) : message;
-      throw new TvaultError(code, shown, hint);
+      throw trail.failed(failure, context);
     }
   }
 
@@ -177,33 +132,3 @@ export class Gate {
     return this.pass(passage, caller);
   }
 }
-
-/** A key that the policy hides is not found, but to say so would invite a model to create it. */
-function explained(error: TvaultError, policy?: Policy): TvaultError {
-  try {
-    if (error.code === 'not_found') requireKeysAllowed(policy, error.names ?? []);
-    return error;
-  } catch (denial) {
-    return asTvaultError(denial);
-  }
-}
-
-/** A marker must not name a secret that a policy may deny. */
-const unnamed = (secrets: readonly Secret[]): Secret[] => secrets.map(({ value }) => ({ name: 'hidden', value }));
-
-function allValues(context?: Context): Secret[] {
-  try {
-    return context
-      ? valuesToFind(
-          { ...context, contents: context.contents.restrictTo(undefined), project: DEFAULT_PROJECT },
-          { everywhere: true },
-        )
-      : [];
-  } catch {
-    // The error that is being reported matters more.
-    return [];
-  }
-}
-
-/** Anything but a plain file name could be shell text or an assignment, with a secret in it. */
-const programName = (program: string): string => /(?:^|\/)([\w.+@-]{1,64})$/.exec(program)?.[1] ?? '?';

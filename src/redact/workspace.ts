@@ -7,7 +7,7 @@ export const PIECE_BYTES = 64 * 1024;
 /** Room for what is carried over from the last piece, and for reading whole words at the end. */
 const REGION_BYTES = PIECE_BYTES + 256;
 
-export const RAW_REGION = 128;
+const RAW_REGION = 128;
 export const COLOURLESS_REGION = RAW_REGION + REGION_BYTES;
 export const UNWRAPPED_REGION = COLOURLESS_REGION + REGION_BYTES;
 

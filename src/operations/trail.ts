@@ -1,0 +1,103 @@
+import { asTvaultError, TvaultError } from '../errors.js';
+import type { Secret } from '../redact/forms.js';
+import { withoutValues } from '../redact/marker.js';
+import { DEFAULT_PROJECT, NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
+import type { Caller, Context } from './context.js';
+import { type Policy, requireKeysAllowed } from './policy.js';
+import { record, tryToRecord } from './record.js';
+import { valuesToFind, valuesToHide } from './use.js';
+
+export interface Attempt {
+  readonly action: string;
+  readonly project?: string;
+  /** What the caller named. */
+  readonly asked?: { readonly name?: string; readonly program?: string };
+  readonly policy?: Policy;
+  readonly writes: boolean;
+}
+
+/**
+ * The audit entry of one pass through the gate. A caller can type a value where a name belongs,
+ * so the text that it chose is cleared of values, in the entry and in the error.
+ */
+export class Trail {
+  private readonly touched = new Set<string>();
+
+  constructor(
+    private readonly folder: string,
+    private readonly attempt: Attempt,
+    private readonly origin: Caller & { readonly via: 'agent' | 'passphrase' },
+  ) {}
+
+  readonly touch = (holder: string, name: string): void => {
+    this.touched.add(holder === this.attempt.project ? name : `${holder}/${name}`);
+  };
+
+  /** Throws if the entry cannot be written. */
+  succeeded(context: Context): void {
+    const { action, project, asked, writes } = this.attempt;
+    const program =
+      asked?.program &&
+      programName(
+        asked.program,
+        context.contents.unrestricted(() => valuesToHide(context)),
+      );
+    record(
+      this.folder,
+      { action, project, names: [...this.touched], ...this.origin, program, outcome: 'ok' },
+      { durably: writes },
+    );
+  }
+
+  /** Returns the error to show. There is no context if the vault did not open. */
+  failed(failure: unknown, context?: Context): TvaultError {
+    const { action, project = '', asked = {}, policy } = this.attempt;
+    const { code, message, hint, names } = explained(asTvaultError(failure), policy);
+    const values = allValues(context);
+    // A marker must not name a secret that a policy may deny.
+    const unnamed = values.map(({ value }) => ({ name: 'hidden', value }));
+    const clean = (text: string): string => withoutValues(text, unnamed);
+    const named = names ?? (asked.name !== undefined && NAME_PATTERN.test(asked.name) ? [asked.name] : this.touched);
+    const shownProject = context?.contents.project(project) ? project : clean(project);
+    tryToRecord(this.folder, {
+      action,
+      project: PROJECT_PATTERN.test(project) ? shownProject : undefined,
+      names: [...named].map(clean),
+      ...this.origin,
+      program: asked.program && programName(asked.program, values),
+      outcome: code,
+    });
+    return new TvaultError(
+      code,
+      code === 'not_found' ? withoutValues(message, policy ? unnamed : values) : message,
+      hint,
+    );
+  }
+}
+
+/** A key that the policy hides is not found, but to say so would invite a model to create it. */
+function explained(error: TvaultError, policy?: Policy): TvaultError {
+  try {
+    if (error.code === 'not_found') requireKeysAllowed(policy, error.names ?? []);
+    return error;
+  } catch (denial) {
+    return asTvaultError(denial);
+  }
+}
+
+function allValues(context?: Context): Secret[] {
+  try {
+    return (
+      context?.contents.unrestricted(() =>
+        valuesToFind({ ...context, project: DEFAULT_PROJECT }, { everywhere: true }),
+      ) ?? []
+    );
+  } catch {
+    // The error that is being reported matters more.
+    return [];
+  }
+}
+
+/** Anything but a plain file name could be shell text or an assignment, with a secret in it. */
+const programName = (program: string, values: readonly Secret[]): string =>
+  /(?:^|\/)([\w.+@-]{1,64})$/.exec(withoutValues(program, values))?.[1] ?? '?';
