@@ -36,12 +36,12 @@ export class Trail {
   /** Throws if the entry cannot be written. */
   succeeded(context: Context): void {
     const { action, project, asked, writes } = this.attempt;
-    const program =
-      asked?.program &&
-      programName(
-        asked.program,
-        context.contents.unrestricted(() => valuesToHide(context)),
-      );
+    // Opening every project for each run would be slow, so that is kept for a name that looks like a token.
+    const suspects = (name: string): Secret[] =>
+      /^(?=.*\d)[^/]{12,}$/.test(name)
+        ? allValues(context)
+        : context.contents.unrestricted(() => valuesToHide(context));
+    const program = asked?.program && programName(asked.program, suspects(asked.program));
     record(
       this.folder,
       { action, project, names: [...this.touched], ...this.origin, program, outcome: 'ok' },

@@ -43,6 +43,8 @@ test('invariant 1: a value in the place of a name or a program is in no error an
   ]) {
     expect((await home.tvault(args)).stderr).not.toContain(KEY);
   }
+  await home.ok('projects create other');
+  await home.tvault(['run', '-p', 'other', KEY]);
   expect(home.read('.tvault/audit.jsonl')).not.toContain(KEY);
 });
 
