@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { TvaultError } from '../errors.js';
 import type { OutputFormat } from './format-names.js';
+import { fishQuoted, shellQuoted } from './quote.js';
 
 export interface RenderOptions {
   readonly format: OutputFormat;
@@ -25,8 +26,8 @@ const FISH_OWN =
   /^(?:_|PWD|SHLVL|FISH_VERSION|status|pipestatus|status_generation|version|history|hostname|umask|argv|fish_\w+)$/;
 
 const LINE_WRITERS: Record<Exclude<OutputFormat, 'json'>, LineWriter> = {
-  shell: (name, value) => (SHELL_OWN.test(name) ? undefined : `export ${name}='${value.replaceAll("'", `'\\''`)}'`),
-  fish: (name, value) => (FISH_OWN.test(name) ? undefined : `set -gx ${name} '${value.replace(/['\\]/g, '\\$&')}'`),
+  shell: (name, value) => (SHELL_OWN.test(name) ? undefined : `export ${name}=${shellQuoted(value)}`),
+  fish: (name, value) => (FISH_OWN.test(name) ? undefined : `set -gx ${name} ${fishQuoted(value)}`),
   dotenv(name, value) {
     const written = name === '__proto__' ? undefined : dotenvValue(value);
     return written === undefined ? undefined : `${name}=${written}`;

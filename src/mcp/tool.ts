@@ -2,6 +2,8 @@ import { object, type output as Parsed, strictObject, string, type ZodObject, ty
 import type { Caller } from '../operations/context.js';
 import type { Policy, Right } from '../operations/policy.js';
 import type { Action, Input, Request, Result } from '../operations/registry.js';
+import type { Selectors } from '../operations/selection.js';
+import { checkName } from '../operations/validate.js';
 import type { Secret } from '../redact/forms.js';
 import type { Contents } from '../vault/contents.js';
 import type { Paths } from './paths.js';
@@ -41,6 +43,9 @@ export interface Tool {
   readonly output: ZodObject;
   readonly act: (input: never, call: Call) => object | Promise<object>;
 }
+
+/** Names only: with NEW=OLD, a value could be put under a name that runs code. */
+export const selecting = (names?: readonly string[]): Selectors => ({ only: names?.map(checkName) });
 
 export function tool<In extends ZodRawShape, Out extends ZodRawShape>(
   spec: Pick<Tool, 'name' | 'description' | 'right' | 'effect' | 'spansProjects'> & {

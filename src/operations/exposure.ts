@@ -75,10 +75,15 @@ export function requireRightToLoosen(
   next: Exposure,
 ): void {
   if (hasPassphrase || !current || isRevealable(current.exposure) || !isStricter(current.exposure, next)) return;
-  throw new TvaultError(
+  throw passphraseRequired(`${current.name} is ${current.exposure}, and loosening that`, [current.name]);
+}
+
+export function passphraseRequired(what: string, names?: readonly string[]): TvaultError {
+  const hint = 'Run this command yourself in a terminal. An AI agent should ask its human to.';
+  return new TvaultError(
     'passphrase_required',
-    `${current.name} is ${current.exposure}, and loosening that takes the passphrase itself, not the unlock agent.`,
-    'Run this command yourself in a terminal. An AI agent should ask its human to.',
-    [current.name],
+    `${what} takes the passphrase itself, not the unlock agent.`,
+    hint,
+    names,
   );
 }

@@ -2,7 +2,7 @@ import { TvaultError } from '../errors.js';
 import { encodeSealed } from '../formats/sealed.js';
 import { requireInert, runsCode } from './code-names.js';
 import type { Context } from './context.js';
-import { isRevealable, requireRevealable } from './exposure.js';
+import { isRevealable, passphraseRequired, requireRevealable } from './exposure.js';
 import { requireProject, secretsOf } from './lookup.js';
 import { isUseOnlyUnder } from './policy.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
@@ -49,14 +49,7 @@ export function prepareSeal(context: Context, input: Selectors & { recipients: r
 /** A recipient can be sent use-only secrets, so adding one is a loosening. */
 export function share({ contents, project, hasPassphrase }: Context, { recipient }: { recipient: string }): string[] {
   const record = requireProject(contents, project);
-  if (!hasPassphrase) {
-    const hint = 'Run this command yourself in a terminal. An AI agent should ask its human to.';
-    throw new TvaultError(
-      'passphrase_required',
-      'Adding a recipient takes the passphrase itself, not the unlock agent.',
-      hint,
-    );
-  }
+  if (!hasPassphrase) throw passphraseRequired('Adding a recipient');
   const recipients = [...new Set([...(record.recipients ?? []), recipient])];
   contents.putProject(project, { ...record, recipients });
   return recipients;

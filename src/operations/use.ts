@@ -7,7 +7,7 @@ import type { SecretRecord } from '../vault/records.js';
 import { secretsIn } from './catalog.js';
 import type { ReadContext } from './context.js';
 import { isRevealable, requireRevealable } from './exposure.js';
-import { type Found, requireProject, requireSecret, secretsOf } from './lookup.js';
+import { type Found, requireSecret, secretsOf } from './lookup.js';
 import { isSingledOut, isUseOnlyUnder } from './policy.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
 
@@ -119,11 +119,7 @@ export const valuesToHide = (context: ReadContext): Secret[] =>
 /** What a scan looks for, named PROJECT/NAME, the project's own first. */
 export function valuesToFind(context: ReadContext, { everywhere }: { everywhere: boolean }): Secret[] {
   const { contents, project } = context;
-  requireProject(contents, project);
-  const others = everywhere ? contents.projectNames().filter((name) => name !== project) : [];
-  const found = others.flatMap((other) =>
-    [...contents.secrets(other).values()].map((record) => ({ project: other, record })),
-  );
+  const found = everywhere ? secretsIn(contents).filter((each) => each.project !== project) : [];
   const name = (each: Found): string => `${each.project}/${each.record.name}`;
   return hiddenValues(context, [...secretsOf(contents, project).values(), ...found], name);
 }

@@ -3,13 +3,12 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { asTvaultError, TvaultError } from '../errors.js';
+import { TvaultError } from '../errors.js';
 import type { Secret } from '../redact/forms.js';
 import { compilePatterns, Redactor } from '../redact/index.js';
-import { withoutValues } from '../redact/marker.js';
 import type { Patterns } from '../redact/matcher.js';
 import { Channel } from './channel.js';
-import { type Command, type Ending, startChild, wasInterrupted } from './child.js';
+import { type Command, type Ending, startChild, wasInterrupted, withoutHidden } from './child.js';
 
 /** Of the head of each stream, and again of its tail. */
 export const KEPT_BYTES = 16 * 1024;
@@ -54,8 +53,7 @@ export async function runCaptured(
     tellGuard();
     ending = await child.ended;
   } catch (failure) {
-    const { code, message, hint } = asTvaultError(failure);
-    throw new TvaultError(code, withoutValues(message, hidden), hint);
+    throw withoutHidden(failure, hidden);
   } finally {
     clearTimeout(timer);
     cancelled.removeEventListener('abort', stop);

@@ -1,6 +1,8 @@
 // Children of `run` start through child_process: execa takes 25 ms to load and call, and makes stdio non-blocking.
 import { type ChildProcess, spawn, type StdioOptions } from 'node:child_process';
-import { errnoOf, reasonOf, TvaultError } from '../errors.js';
+import { asTvaultError, errnoOf, reasonOf, TvaultError } from '../errors.js';
+import type { Secret } from '../redact/forms.js';
+import { withoutValues } from '../redact/marker.js';
 import { environmentTooLarge } from './environment.js';
 
 export interface Command {
@@ -78,4 +80,10 @@ function notFound(program: string): TvaultError {
     return new TvaultError('command_not_found', `Command not found: ${program}.`, 'Check its spelling and PATH.');
   }
   return new TvaultError('command_not_found', 'Command not found.', "For shell syntax: tvault run -- sh -c 'TEXT'");
+}
+
+/** For an error that may name the program, as after `tvault run -- $KEY`. */
+export function withoutHidden(failure: unknown, hidden: readonly Secret[]): TvaultError {
+  const { code, message, hint } = asTvaultError(failure);
+  return new TvaultError(code, withoutValues(message, hidden), hint);
 }

@@ -4,7 +4,7 @@ import type { Secret } from '../redact/forms.js';
 import { ignoresHangup } from '../system/launch.js';
 import { foregroundGroupOf, openPty } from '../system/terminal.js';
 import { Channel } from './channel.js';
-import { type Command, type Ending, wasInterrupted } from './child.js';
+import { type Command, type Ending, wasInterrupted, withoutHidden } from './child.js';
 import { startDirectly, TerminalMirror } from './direct.js';
 import { RedactedOutput } from './output.js';
 import { startInSession } from './session.js';
@@ -31,6 +31,8 @@ export async function runCommand(command: Command, hidden: readonly Secret[]): P
   try {
     ending = await relay.during(() => (job = start(command, channels, relay)));
     return { ending, outputs: channels.map(({ output }) => output) };
+  } catch (failure) {
+    throw withoutHidden(failure, hidden);
   } finally {
     await Promise.all(channels.map((channel) => channel.finish(ending !== undefined && wasInterrupted(ending))));
     job?.close();

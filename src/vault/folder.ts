@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { reasonOf, TvaultError } from '../errors.js';
+import { shellQuoted } from '../formats/quote.js';
 
 export const vaultPath = (folder: string): string => join(folder, 'vault.tvault');
 
@@ -36,8 +37,11 @@ export function checkFolder(folder: string): boolean {
     );
   }
   if (stats.mode & 0o022) {
-    const quoted = `'${folder.replaceAll("'", `'\\''`)}'`;
-    throw new TvaultError('unsafe_folder', `Others can write to the vault folder ${folder}.`, `chmod 700 ${quoted}`);
+    throw new TvaultError(
+      'unsafe_folder',
+      `Others can write to the vault folder ${folder}.`,
+      `chmod 700 ${shellQuoted(folder)}`,
+    );
   }
   return true;
 }

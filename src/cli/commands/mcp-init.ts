@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { TvaultError } from '../../errors.js';
+import { shellQuoted } from '../../formats/quote.js';
 import { policyPath, startingPolicy } from '../../mcp/policy-file.js';
 import { readLocked } from '../../operations/catalog.js';
 import { lineageOf } from '../../operations/lookup.js';
@@ -20,7 +21,7 @@ export function init(invocation: Invocation): void {
 
   const args = ['mcp', '--project', project, ...(invocation.setting('vault') ? ['--vault', folder] : [])];
   const server = { command: 'tvault', args };
-  const quoted = args.map((word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`));
+  const quoted = args.map((word) => (/^[\w./-]+$/.test(word) ? word : shellQuoted(word)));
   const clients = [
     { client: 'Claude Code', where: 'run this', configuration: `claude mcp add tvault -- tvault ${quoted.join(' ')}` },
     { client: 'Cursor', where: '.cursor/mcp.json', configuration: JSON.stringify({ mcpServers: { tvault: server } }) },

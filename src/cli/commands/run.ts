@@ -1,6 +1,5 @@
-import { asTvaultError, errnoOf, reasonOf, TvaultError } from '../../errors.js';
+import { errnoOf, reasonOf, TvaultError } from '../../errors.js';
 import type { Grant, RunRequest } from '../../operations/use.js';
-import { withoutValues } from '../../redact/marker.js';
 import { childEnvironment } from '../../run/environment.js';
 import type { Outcome } from '../../run/run.js';
 import { callerEnvironment, inheritedDescriptors, requireTextArguments } from '../../system/launch.js';
@@ -32,14 +31,7 @@ export async function run(invocation: Invocation): Promise<void> {
   const environment = childEnvironment(inherited, grant.variables, invocation.has('clean-env'));
   const hidden = request.redact ? [...grant.hidden, ...passphrasesToHide(invocation)] : [];
   const { runCommand } = await load();
-  const outcome = await runCommand({ argv, environment, descriptors: inheritedDescriptors() }, hidden).catch(
-    (failure: unknown) => {
-      // As after `tvault run -- $KEY`.
-      const { code, message, hint } = asTvaultError(failure);
-      throw new TvaultError(code, withoutValues(message, hidden), hint);
-    },
-  );
-  endLikeChild(outcome);
+  endLikeChild(await runCommand({ argv, environment, descriptors: inheritedDescriptors() }, hidden));
 }
 
 async function grantFromSealed(invocation: Invocation, path: string, request: RunRequest): Promise<Grant> {

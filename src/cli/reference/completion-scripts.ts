@@ -1,5 +1,6 @@
 // The command table as completion scripts. They know the commands, and ask `tvault __complete` for the rest.
 // The words go to it through a pipe: the line being typed may hold a value, which must stay out of argument lists.
+import { fishQuoted, shellQuoted } from '../../formats/quote.js';
 import { COMMANDS, commandsIn } from '../table/index.js';
 
 /** The first word of each command, with what it does. */
@@ -42,7 +43,7 @@ _tvault() {
   local -a answer candidates
   if (( CURRENT == 2 )) && [[ $PREFIX != -* ]]; then
     candidates=(
-${[...firstWords()].map(([word, summary]) => `      '${word}:${summary.replaceAll("'", `'\\''`)}'`).join('\n')}
+${[...firstWords()].map(([word, summary]) => `      ${shellQuoted(`${word}:${summary}`)}`).join('\n')}
     )
     _describe command candidates
     return
@@ -75,7 +76,7 @@ complete -c tvault -f -a '(__tvault_complete)'
 ${[...firstWords()]
   .map(
     ([word, summary]) =>
-      `complete -c tvault -n 'test (count (commandline -opc)) = 1' -a ${word} -d '${summary.replaceAll("'", "\\'")}'`,
+      `complete -c tvault -n 'test (count (commandline -opc)) = 1' -a ${word} -d ${fishQuoted(summary)}`,
   )
   .join('\n')}
 `;

@@ -4,9 +4,7 @@ import { readEnvFiles, usualEnvFiles } from '../../formats/env-files.js';
 import { OUTPUT_FORMATS } from '../../formats/format-names.js';
 import { importable } from '../../operations/importable.js';
 import { type Policy, visibilityUnder } from '../../operations/policy.js';
-import type { Selectors } from '../../operations/selection.js';
-import { checkName } from '../../operations/validate.js';
-import { type Call, tool, type Tool } from '../tool.js';
+import { type Call, selecting, tool, type Tool } from '../tool.js';
 
 const names = array(string());
 const keys = array(string()).min(1).describe('Default: all').optional();
@@ -21,9 +19,6 @@ const SEALED = {
   left_out: names.describe('Names that run code'),
 };
 
-/** Names only: with NEW=OLD, a value could be put under a name that runs code. */
-const only = (chosen?: readonly string[]): Selectors => ({ only: chosen?.map(checkName) });
-
 async function seal(
   input: { recipients?: string[]; keys?: string[]; output_path?: string; overwrite?: boolean },
   { perform, paths }: Call,
@@ -31,7 +26,7 @@ async function seal(
   const { checkRecipient, encryptTo } = await import('../../formats/age.js');
   const write = input.output_path ? (await paths()).writer(input.output_path, input.overwrite) : undefined;
   const prepared = await perform('seal', {
-    ...only(input.keys),
+    ...selecting(input.keys),
     recipients: input.recipients?.map(checkRecipient) ?? [],
   });
   const sealed = await encryptTo(prepared.recipients, prepared.plaintext);
@@ -76,7 +71,7 @@ export const FILE_TOOLS: readonly Tool[] = [
     async act(input, { perform, paths, project }) {
       const write = (await paths()).writer(input.output_path || '.env', input.overwrite);
       const exported = await perform('export', {
-        ...only(input.keys),
+        ...selecting(input.keys),
         format: input.format ?? 'dotenv',
         secretName: project,
       });

@@ -2,13 +2,12 @@ import { array, boolean, number, string } from 'zod';
 import { TvaultError } from '../../errors.js';
 import { PLACEHOLDER_START } from '../../formats/references.js';
 import { allowedWords, type Policy, policyDenies } from '../../operations/policy.js';
-import { checkName } from '../../operations/validate.js';
 import { KEPT_BYTES, runCaptured } from '../../run/captured.js';
 import { childEnvironment, UNDER_POLICY } from '../../run/environment.js';
 import { shellCommand, type ShellCommand } from '../../run/placeholders.js';
 import { callerEnvironment } from '../../system/launch.js';
 import { startedAnywhere } from '../paths.js';
-import { tool } from '../tool.js';
+import { selecting, tool } from '../tool.js';
 
 const inherited = callerEnvironment();
 
@@ -36,8 +35,7 @@ export const RUN_TOOL = tool({
     const { argv, program, placeholders, warnings } = commandOf(setup.policy, command);
     const folder = cwd ? (await paths()).folder(cwd) : startedAnywhere() ? (await paths()).start : undefined;
     const grant = await perform('run', {
-      // Names only: with NEW=OLD, a value could be put under a name that runs code.
-      only: secrets?.map(checkName),
+      ...selecting(secrets),
       prefix: prefix === undefined ? [] : [prefix],
       // An empty list asks for none, not for all.
       placeholders: placeholders ?? (secrets && []),

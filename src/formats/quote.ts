@@ -1,0 +1,4 @@
+/** One word for bash, dash and zsh, whatever the text holds. */
+export const shellQuoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+export const fishQuoted = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;
