@@ -48,6 +48,8 @@ export async function runCaptured(
   const timer = setTimeout(() => ((timedOut = true), stop()), timeoutMs);
   cancelled.addEventListener('abort', stop);
   try {
+    // Starting the guard takes time, in which a command that was already running would be unguarded.
+    if (!guard) tellGuard();
     const child = startChild({ ...command, ownGroup: true }, [nothing, channels[0].childEnd, channels[1].childEnd]);
     if ((group = child.pid)) groups.add(group);
     tellGuard();
