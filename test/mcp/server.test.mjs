@@ -78,7 +78,11 @@ test.for(['a time-out', 'a cancellation', 'the client going away', 'a SIGKILL of
     await expect.poll(() => existsSync(join(home.dir, 'work/pid'))).toBe(true);
     if (cause === 'a cancellation') cancel.abort();
     if (cause === 'the client going away') await client.close();
-    if (cause === 'a SIGKILL of the server') process.kill(client.transport.pid, 'SIGKILL');
+    if (cause === 'a SIGKILL of the server') {
+      // The guard learns of a command just after its start, which an answer proves has happened.
+      await client.ping();
+      process.kill(client.transport.pid, 'SIGKILL');
+    }
     await expect.poll(() => isRunning(home.read('work/pid').trim())).toBe(false);
     expect(await reply).toMatchObject(
       cause === 'a time-out' ? { timed_out: true, exit_code: 124, stdout: '«vault:KEY»\n' } : {},
