@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const FRONT_ENDS = ['cli', 'agent', 'mcp'];
+const FRONT_ENDS = ['cli', 'agent', 'mcp', 'library'];
 const forbid = (files, folders) => ({
   files,
   rules: {
@@ -25,6 +25,6 @@ export default defineConfig(
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
   forbid(['src/operations/**'], FRONT_ENDS),
-  forbid(['src/{vault,run,formats,system,audit,scan}/**'], [...FRONT_ENDS, 'operations']),
+  forbid(['src/{vault,run,formats,system,audit,scan,broker}/**'], [...FRONT_ENDS, 'operations']),
   forbid(['src/redact/**'], [...FRONT_ENDS, 'operations', 'vault', 'run', 'system']),
 );

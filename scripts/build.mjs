@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join, relative } from 'node:path';
+import ts from 'typescript';
 
 /** Libraries that few commands need. */
 const LIBRARY_CHUNKS = ['age-encryption', 'chalk', 'dotenv', 'execa', 'ignore', 'libsodium-wrappers', 'ora', 'yaml'];
@@ -15,9 +16,13 @@ const LIBRARY_CHUNKS = ['age-encryption', 'chalk', 'dotenv', 'execa', 'ignore', 
 const OWN_CHUNKS = [
   'redact/index',
   'operations/gate',
+  'operations/brokering',
+  'operations/http-request',
+  'broker/authority',
+  'agent/broker-server',
   'mcp/server',
   'cli/complete',
-  ...'activity agent completion docs doctor import lifecycle mcp mcp-init projects scan sealed'
+  ...'activity agent broker completion docs doctor import lifecycle mcp mcp-init projects scan sealed'
     .split(' ')
     .map((name) => `cli/commands/${name}`),
   'cli/sealed-input',
@@ -67,6 +72,24 @@ await build({
   outfile: 'dist/loader.cjs',
 });
 
+// These run in the user's own process, on any Node, so they are plain modules.
+const plain = await build({
+  ...shared,
+  entryPoints: {
+    library: 'src/library/index.ts',
+    preload: 'src/library/preload.ts',
+    undici: 'undici',
+  },
+  outdir: 'dist',
+  outExtension: { '.js': '.cjs' },
+  external: ['./undici.cjs'],
+  minifyWhitespace: true,
+  minifySyntax: true,
+  metafile: true,
+});
+const declarations = ts.transpileDeclaration(readFileSync('src/library/index.ts', 'utf8'), {});
+writeFileSync('dist/library.d.cts', `/// <reference types="node" />\n${declarations.outputText}`);
+
 const { outputFiles, metafile } = await build({
   ...shared,
   entryPoints: {
@@ -94,7 +117,7 @@ for (const { path, text } of outputFiles) {
   warm(basename(path));
 }
 
-const packageFolders = Object.keys(metafile.inputs).flatMap(
+const packageFolders = Object.keys({ ...metafile.inputs, ...plain.metafile.inputs }).flatMap(
   (path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
 );
 const notices = [...new Set(packageFolders)].sort().map((folder) => {

@@ -1,12 +1,9 @@
-import { lstatSync } from 'node:fs';
-import { Socket } from 'node:net';
-import { join } from 'node:path';
+import type { Socket } from 'node:net';
 import { TvaultError } from '../errors.js';
+import { type Answer, connectIn, readLine, resultOf, toLine } from '../system/line-socket.js';
 import { checkFolder } from '../vault/folder.js';
-import { type Answer, BUILD, type Greeting, type Message, readLine, SOCKET_NAME, toLine } from './protocol.js';
+import { BUILD, type Greeting, type Message, SOCKET_NAME } from './protocol.js';
 
-/** A socket's path has room for 104 bytes on macOS. */
-const MAX_SOCKET_PATH = 100;
 const GREETING_PATIENCE_MS = 5000;
 
 /** An agent that has greeted, and waits for one message. */
@@ -18,12 +15,8 @@ export class Connection {
 
   /** Undefined if no agent answers. Nothing has been sent, so the caller can unlock another way. */
   static async open(folder: string, { anyBuild = false } = {}): Promise<Connection | undefined> {
-    const path = join(folder, SOCKET_NAME);
-    if (!checkFolder(folder) || !lstatSync(path, { throwIfNoEntry: false })?.isSocket()) return undefined;
-    const socket = new Socket().on('error', () => undefined);
-    if (Buffer.byteLength(path) <= MAX_SOCKET_PATH) socket.connect(path);
-    else inFolder(folder, () => socket.connect(SOCKET_NAME));
-
+    const socket = checkFolder(folder) && connectIn(folder, SOCKET_NAME);
+    if (!socket) return undefined;
     const timer = setTimeout(() => setImmediate(() => greeting ?? socket.destroy()), GREETING_PATIENCE_MS);
     let greeting: Greeting | undefined = undefined;
     greeting = await readLine<Greeting>(socket);
@@ -44,8 +37,7 @@ export class Connection {
         'The unlock agent ended before it answered, so a change may or may not be saved.',
         'tvault status',
       );
-    if ('error' in answer) throw new TvaultError(answer.error.code, answer.error.message, answer.error.hint);
-    return answer.result;
+    return resultOf(answer);
   }
 
   close(): void {
@@ -58,14 +50,4 @@ export async function agentStatus(folder: string): Promise<Greeting | undefined>
   const connection = await Connection.open(folder);
   connection?.close();
   return connection?.greeting;
-}
-
-function inFolder(folder: string, act: () => void): void {
-  const before = process.cwd();
-  process.chdir(folder);
-  try {
-    act();
-  } finally {
-    process.chdir(before);
-  }
 }

@@ -1,27 +1,17 @@
-import { once } from 'node:events';
-import { closeSync, ftruncateSync, lstatSync, openSync, rmSync, statSync, writeSync } from 'node:fs';
+import { closeSync, ftruncateSync, lstatSync, openSync, statSync, writeSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
-import { asTvaultError, reasonOf, TvaultError } from '../errors.js';
+import { TvaultError } from '../errors.js';
 import type { Caller } from '../operations/context.js';
 import { Gate } from '../operations/gate.js';
 import { tryToRecord } from '../operations/record.js';
 import { OPERATIONS } from '../operations/registry.js';
 import { tryLock } from '../system/descriptors.js';
+import { answerOf, listenIn, readLine, toLine } from '../system/line-socket.js';
 import { shieldMemory } from '../system/process.js';
 import { vaultPath } from '../vault/folder.js';
 import { Deadline } from './deadline.js';
-import {
-  type Answer,
-  BUILD,
-  type Greeting,
-  lockPath,
-  type Message,
-  readLine,
-  SOCKET_NAME,
-  type Timers,
-  toLine,
-} from './protocol.js';
+import { BUILD, type Greeting, lockPath, type Message, SOCKET_NAME, type Timers } from './protocol.js';
 
 const CHECK_INTERVAL_MS = 500;
 const CLIENT_PATIENCE_MS = 60_000;
@@ -82,17 +72,7 @@ export class Agent {
   }
 
   private async listen(): Promise<void> {
-    // A relative name fits in a socket address however long the vault's path is.
-    process.chdir(this.folder);
-    process.umask(0o177);
-    rmSync(SOCKET_NAME, { force: true });
-    await once(this.server.listen(SOCKET_NAME), 'listening').catch((error: unknown) => {
-      throw new TvaultError(
-        'failed',
-        `Cannot listen in ${this.folder}: ${reasonOf(error)}.`,
-        'Keep the vault on a local file system.',
-      );
-    });
+    await listenIn(this.folder, SOCKET_NAME, this.server);
     this.claim = this.currentClaim;
     setInterval(() => this.check(), CHECK_INTERVAL_MS).unref();
   }
@@ -122,21 +102,12 @@ export class Agent {
     socket.write(toLine(this.greeting));
     const message = await readLine<Message>(socket);
     if (!message) return void socket.destroy();
-    const answered = this.answer(message).then(
+    const answered = answerOf(() => this.act(message)).then(
       (answer) => new Promise<void>((resolve) => socket.once('close', resolve).end(toLine(answer), resolve)),
     );
     this.answering.add(answered);
     await answered;
     this.answering.delete(answered);
-  }
-
-  private async answer(message: Message): Promise<Answer> {
-    try {
-      return { result: (await this.act(message)) ?? null };
-    } catch (failure) {
-      const { code, message: text, hint } = asTvaultError(failure);
-      return { error: { code, message: text, hint } };
-    }
   }
 
   private async act(message: Message): Promise<unknown> {

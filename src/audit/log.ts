@@ -17,6 +17,14 @@ export interface Entry {
   /** How the vault was unlocked. */
   readonly via?: 'passphrase' | 'agent';
   readonly program?: string;
+  /** For a request through the broker. The path has no query. */
+  readonly handles?: readonly string[];
+  readonly method?: string;
+  readonly host?: string;
+  readonly path?: string;
+  readonly status?: number;
+  /** The secrets that were caught in the response. */
+  readonly echoed?: readonly string[];
   /** `ok`, or the code of the error. */
   readonly outcome: string;
 }

@@ -3,7 +3,7 @@ import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Entry, type Extent, extentOf, readBackward } from './log.js';
 
-const USES = new Set(['run', 'get', 'env', 'export', 'seal']);
+const USES = new Set(['run', 'get', 'env', 'export', 'seal', 'request']);
 const DELETIONS = new Set(['delete', 'purge', 'project-delete']);
 
 /** A shorter stretch of the log is quicker to read again than to sum up. */

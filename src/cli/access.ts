@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
 import type { Connection } from '../agent/client.js';
 import { TvaultError } from '../errors.js';
+import type { VaultLink } from '../operations/brokering.js';
 import type { Caller } from '../operations/context.js';
 import type { Gate } from '../operations/gate.js';
+import type { Policy } from '../operations/policy.js';
 import type { Action, Input, Request, Result } from '../operations/registry.js';
 import { requireVault } from '../vault/folder.js';
 import type { Invocation } from './invocation.js';
@@ -27,7 +29,7 @@ export class Access {
       /** Called once the slow part is under way. */
       readonly meanwhile?: () => void;
       /** Thrown in place of asking. */
-      readonly whenLocked?: TvaultError;
+      whenLocked?: TvaultError;
     } = {},
   ) {}
 
@@ -61,6 +63,16 @@ export class Access {
       if (error.code === 'passphrase_required') refusal = error;
     }
     return (await this.direct(refusal, caller)).perform(request, caller);
+  }
+
+  /** For a broker, which outlives the unlock. Once it has had to ask for a secret again, nothing here prompts. */
+  link(caller: Caller, project = this.invocation.project, policy?: Policy): VaultLink {
+    const lease: VaultLink['lease'] = async (holder, name) => {
+      this.options.whenLocked ??= new TvaultError('locked', 'The vault is locked.', 'tvault unlock');
+      const [leased] = await this.send({ action: 'lease', project: holder, input: { only: [name] }, policy }, caller);
+      return leased![1];
+    };
+    return { folder: this.invocation.folder, project, caller, lease, onLock: () => (this.gate = undefined) };
   }
 
   /** With the passphrase itself. `refusal` says why the agent will not do. */

@@ -1,8 +1,8 @@
-import { join, resolve } from 'node:path';
 import { TvaultError } from '../errors.js';
 import { parseTime } from '../formats/time.js';
 import { chosenProject, type CurrentProject } from '../operations/current-project.js';
 import type { Selectors } from '../operations/selection.js';
+import { folderFrom } from '../vault/folder.js';
 import { note, print, printJson } from './output.js';
 import { GLOBAL_OPTIONS } from './table/shared.js';
 
@@ -10,6 +10,7 @@ export type OptionValue = string | string[] | boolean;
 
 /** One call of a command: what was typed, and how to answer. Options go by their long names. */
 export class Invocation {
+  private knownFolder?: string;
   private knownProject?: string;
 
   constructor(
@@ -26,13 +27,23 @@ export class Invocation {
   }
 
   list(name: string): string[] {
-    return (this.options.get(name) ?? []) as string[];
+    return this.givenList(name) ?? [];
+  }
+
+  givenList(name: string): string[] | undefined {
+    return this.options.get(name) as string[] | undefined;
   }
 
   count(name: string): number | undefined {
     const text = this.text(name);
     if (text === undefined || /^\d{1,9}$/.test(text)) return text === undefined ? undefined : Number(text);
     throw new TvaultError('usage', `--${name} takes a whole number.`, `For example: --${name} 10`);
+  }
+
+  /** 0, for a free one, if none is given. */
+  port(name: string, text = this.text(name) ?? '0'): number {
+    if (/^\d{1,5}$/.test(text) && Number(text) < 65_536) return Number(text);
+    throw new TvaultError('usage', `--${name} takes a number up to 65535.`, `For example: --${name} 8181`);
   }
 
   get timeRange(): { since?: number; until?: number } {
@@ -53,9 +64,7 @@ export class Invocation {
   }
 
   get folder(): string {
-    const folder = this.setting('vault') ?? '~/.tvault';
-    // No shell expands the tilde in a CI file or a client's configuration.
-    return folder.startsWith('~/') ? join(homeFolder(), folder.slice(2)) : resolve(folder);
+    return (this.knownFolder ??= folderFrom(this.setting('vault')));
   }
 
   get currentProject(): CurrentProject {
@@ -102,5 +111,3 @@ export class Invocation {
     else note(sentence);
   }
 }
-
-const homeFolder = (): string => process.getBuiltinModule('node:os').homedir();

@@ -1,12 +1,12 @@
 // The JSON inside a sealed file, as docs/sealed.md describes it.
 import { TvaultError } from '../errors.js';
-import type { Exposure } from '../vault/records.js';
+import { type Exposure, EXPOSURES, hasValidRules, type Rules } from '../vault/records.js';
 
 const FORMAT = 'tvault-sealed';
 const VERSION = 1;
-const FIELDS = ['name', 'value', 'exposure', 'description'];
+const FIELDS = ['name', 'value', 'exposure', 'description', 'hosts', 'methods', 'places'];
 
-export interface SealedSecret {
+export interface SealedSecret extends Rules {
   readonly name: string;
   readonly value: string;
   readonly exposure: Exposure;
@@ -34,7 +34,8 @@ export function decodeSealed(text: string, file: string): SealedSecret[] {
     const { name, value, exposure, description = '' } = (item ?? {}) as Record<string, unknown>;
     const isSecret =
       [name, value, description].every((field) => typeof field === 'string') &&
-      ['plain', 'secret', 'use-only'].includes(exposure as string);
+      EXPOSURES.includes(exposure as Exposure) &&
+      hasValidRules(item as SealedSecret);
     // Another field would be a reference, or a rule that must not be ignored.
     if (isSecret && Object.keys(item as object).every((field) => FIELDS.includes(field))) return item as SealedSecret;
     throw invalid(

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseHost } from '../broker/hosts.js';
 import { TvaultError } from '../errors.js';
 import { readText } from '../formats/text.js';
 import { didYouMean } from '../names.js';
@@ -24,6 +25,14 @@ const BOOLEAN: Field = ['true or false', (value) => typeof value === 'boolean'];
 const isWords = (value: unknown): boolean =>
   listOf((word) => typeof word === 'string' && !/\s/.test(word))(value) && (value as string[]).length > 0;
 
+function isHost(item: unknown): boolean {
+  try {
+    return typeof item === 'string' && !!parseHost(item);
+  } catch {
+    return false;
+  }
+}
+
 const REQUIRED: Record<string, Field> = {
   access_mode: [
     'read-only, read-write or full',
@@ -41,6 +50,8 @@ const REQUIRED: Record<string, Field> = {
 const FIELDS: Record<string, Field> = {
   ...REQUIRED,
   secrets_use_only: GLOBS,
+  allow_http: BOOLEAN,
+  hosts_allow: ['a list of hosts, such as [registry.example.com]', listOf(isHost)],
   commands_allow: [
     'a list of lists of single words, such as [[npm, test]]; quote a word such as "true"',
     listOf(isWords),
@@ -104,6 +115,9 @@ max_reads_per_session: 0
 
 # Usable in a command, but never shown, exported or sealed.
 secrets_use_only: ["*"]
+
+# Let vault_http_request call the hosts that brokered secrets list. It needs no right to run commands.
+# allow_http: true
 
 # Allow only simple commands that start with these words, run without a shell.
 # commands_allow:

@@ -15,7 +15,7 @@ import { TOOLS } from './tools/index.js';
 const INSTRUCTIONS = `tvault lets you use secrets without seeing them. Work in this loop:
 1. Discover: vault_status.
 2. Find a key by its metadata: vault_search_secrets or vault_list_secrets. They never return values.
-3. Use the narrowest path: vault_run_with_secrets with only the secrets that the command needs, or {{vault:NAME}} in its text. Make new ones with vault_generate_secret, and move .env files in with vault_import_env_files instead of reading them.
+3. Use the narrowest path: vault_run_with_secrets with only the secrets that the command needs, or {{vault:NAME}} in its text; for an API call with a brokered secret, vault_http_request. Make new ones with vault_generate_secret, and move .env files in with vault_import_env_files instead of reading them.
 4. Review: «vault:NAME» in output is a hidden value, not text to reuse. vault_audit_log_since shows what was used.
 Avoid vault_get_secret and vault_set_secret: they put a value in the conversation. Never ask your human to paste a secret or the passphrase, and never try to get round redaction or a refusal. If the vault is locked, ask your human to run \`tvault unlock\`.`;
 
@@ -84,6 +84,7 @@ async function invoke(tool: Tool, input: unknown, server: Server, setup: Setup, 
         reachedGate = true;
         return setup.send({ action, project, input: actionInput, policy }, caller);
       },
+      link: setup.link(caller, project, policy),
       catalog: () => readLocked(folder).restrictTo(visibilityUnder(policy)),
       paths: async () => new Paths(await rootsOf(server), [folder, setup.passphraseFile ?? folder]),
     };
@@ -117,7 +118,7 @@ function describe({ name, description, right, effect, input, output }: Tool): {
   const annotations = {
     readOnlyHint: effect === 'reads',
     destructiveHint: effect === 'replaces',
-    openWorldHint: right === 'exec',
+    openWorldHint: right === 'exec' || right === 'http',
   };
   const described = { name, description, inputSchema: schemaOf(input), outputSchema: schemaOf(output), annotations };
   return described;

@@ -1,4 +1,5 @@
 import { object, type output as Parsed, strictObject, string, type ZodObject, type ZodRawShape } from 'zod';
+import type { BrokerSettings, VaultLink } from '../operations/brokering.js';
 import type { Caller } from '../operations/context.js';
 import type { Policy, Right } from '../operations/policy.js';
 import type { Action, Input, Request, Result } from '../operations/registry.js';
@@ -15,6 +16,7 @@ export interface Setup {
   readonly passphraseFile?: string;
   readonly currentProject: () => string;
   readonly send: <A extends Action>(request: Request<A>, caller: Caller) => Promise<Result<A>>;
+  readonly link: (caller: Caller, project: string, policy: Policy) => VaultLink;
   readonly isLocked: () => Promise<boolean>;
   readonly alsoHidden: () => Secret[];
 }
@@ -26,6 +28,8 @@ export interface Call {
   readonly signal: AbortSignal;
   /** Through the gate, under the policy. */
   readonly perform: <A extends Action>(action: A, input: Input<A>) => Promise<Result<A>>;
+  /** The same, for a broker. */
+  readonly link: VaultLink;
   /** What can be read while locked, less what the policy denies. */
   readonly catalog: () => Contents;
   readonly paths: () => Promise<Paths>;
@@ -46,6 +50,13 @@ export interface Tool {
 
 /** Names only: with NEW=OLD, a value could be put under a name that runs code. */
 export const selecting = (names?: readonly string[]): Selectors => ({ only: names?.map(checkName) });
+
+export const brokerSettingsUnder = (policy: Policy, listed: boolean): BrokerSettings => ({
+  listed,
+  allowed: policy.hosts_allow ?? [],
+  tunnelled: [],
+  limits: {},
+});
 
 export function tool<In extends ZodRawShape, Out extends ZodRawShape>(
   spec: Pick<Tool, 'name' | 'description' | 'right' | 'effect' | 'spansProjects'> & {

@@ -4,10 +4,10 @@ import { Contents } from '../vault/contents.js';
 import { vaultPath } from '../vault/folder.js';
 import { parseVault, type VaultFile } from '../vault/format.js';
 import { readVaultBytes } from '../vault/read.js';
-import type { Exposure, SecretRecord } from '../vault/records.js';
+import type { Exposure, Rules, SecretRecord } from '../vault/records.js';
 import { byName, type Found, requireProject, requireSecret, secretsOf } from './lookup.js';
 
-export interface SecretSummary {
+export interface SecretSummary extends Rules {
   readonly name: string;
   /** The project that holds it. */
   readonly project: string;
@@ -40,8 +40,19 @@ export function readLocked(folder: string): Contents {
 }
 
 export function summarize({ project, record }: Found): SecretSummary {
-  const { name, description = '', exposure, version, created_at, updated_at, deleted_at } = record;
-  return { name, project, description, exposure, version, created_at, updated_at, deleted_at };
+  const {
+    name,
+    description = '',
+    exposure,
+    hosts,
+    methods,
+    places,
+    version,
+    created_at,
+    updated_at,
+    deleted_at,
+  } = record;
+  return { name, project, description, exposure, hosts, methods, places, version, created_at, updated_at, deleted_at };
 }
 
 /** What applies in a project or, with none, what every project holds. */

@@ -1,10 +1,14 @@
+import { changedRules, commonRules, isWithin } from '../broker/rules.js';
 import { TvaultError } from '../errors.js';
 import { MIN_HIDDEN_LENGTH } from '../redact/marker.js';
-import { type Exposure, isStricter, type SecretRecord } from '../vault/records.js';
+import { type Exposure, isStricter, type Rules, rulesOf, type SecretRecord } from '../vault/records.js';
 import type { Context } from './context.js';
 import { isUseOnlyUnder, type Policy } from './policy.js';
 
-export type Protection = Pick<SecretRecord, 'exposure' | 'guessed'>;
+export type Protection = Pick<SecretRecord, 'exposure' | 'guessed'> & Rules;
+
+/** To be spread over a record before a new protection, so that nothing of the old one stays. */
+export const NO_PROTECTION = { guessed: undefined, hosts: undefined, methods: undefined, places: undefined };
 
 // PING and MAPPING hold no PIN, so the short words count only at the end of a word.
 const SECRET_LIKE_NAME =
@@ -37,7 +41,19 @@ export function protectionFor(name: string, value: string, asked?: Exposure, pre
       `Use a longer value, or store it unhidden: tvault set ${name} --plain`,
     );
   }
-  return { exposure };
+  return exposure === 'brokered' && previous ? { exposure, ...rulesOf(previous) } : { exposure };
+}
+
+/** The same, where a caller may have asked for an exposure or for rules. */
+export function protectionAsked(
+  name: string,
+  value: string,
+  asked: Partial<Protection>,
+  previous?: Protection,
+): Protection {
+  if (!(asked.hosts ?? asked.methods ?? asked.places) && asked.exposure !== 'brokered')
+    return protectionFor(name, value, asked.exposure, previous);
+  return { ...protectionFor(name, value, 'brokered'), ...changedRules(name, asked, previous) };
 }
 
 /** Whether hiding the value would wreck ordinary output and protect nothing. */
@@ -49,13 +65,13 @@ function looksPlain(name: string, value: string): boolean {
 }
 
 export function requireRevealable(records: readonly Pick<SecretRecord, 'name' | 'exposure'>[], policy?: Policy): void {
-  const names = records
-    .filter(({ name, exposure }) => !isRevealable(exposure) || isUseOnlyUnder(policy, name))
-    .map(({ name }) => name);
-  if (names.length === 0) return;
+  const refused = records.filter(({ name, exposure }) => !isRevealable(exposure) || isUseOnlyUnder(policy, name));
+  if (refused.length === 0) return;
+  const names = refused.map(({ name }) => name);
+  const kinds = new Set(refused.map(({ exposure }) => (exposure === 'brokered' ? exposure : 'use-only')));
   throw new TvaultError(
     'denied',
-    `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} use-only, and cannot be revealed.`,
+    `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} ${[...kinds].join(' or ')}, and cannot be revealed.`,
     policy ? 'Use vault_run_with_secrets.' : `tvault run --only ${names.join(',')} -- COMMAND`,
     names,
   );
@@ -65,16 +81,30 @@ export function requireRevealable(records: readonly Pick<SecretRecord, 'name' | 
 export function strictestOf(name: string, value: string | undefined, records: readonly Protection[]): Protection {
   const { exposure } = records.reduce((a, b) => (isStricter(b.exposure, a.exposure) ? b : a));
   if (exposure === 'plain' && records.some(({ guessed }) => guessed)) return { exposure, guessed: true };
-  return value === undefined ? { exposure } : protectionFor(name, value, exposure);
+  const brokered: Rules[] = records.filter((record) => record.exposure === 'brokered');
+  const rules = brokered.length > 0 ? rulesOf(brokered.reduce(commonRules)) : {};
+  if (value === undefined) return { exposure, ...rules };
+  if (rules.hosts?.length === 0 || rules.methods?.length === 0) {
+    throw new TvaultError(
+      'denied',
+      `The rules of ${name} and those that its new value comes with have no host or no method in common.`,
+      `Make them agree with \`tvault edit ${name} --host HOST\`, or store the value again with \`tvault set\`.`,
+      [name],
+    );
+  }
+  return { ...protectionFor(name, value, exposure), ...rules };
 }
+
+export const isLooser = (a: Protection, b: Protection): boolean =>
+  isStricter(b.exposure, a.exposure) || (b.exposure === 'brokered' && !isWithin(a, b));
 
 /** An unlocked agent serves whatever runs as the user, so it must not be enough to undo use-only. */
 export function requireRightToLoosen(
   { hasPassphrase }: Context,
   current: SecretRecord | undefined,
-  next: Exposure,
+  next: Protection,
 ): void {
-  if (hasPassphrase || !current || isRevealable(current.exposure) || !isStricter(current.exposure, next)) return;
+  if (hasPassphrase || !current || isRevealable(current.exposure) || !isLooser(next, current)) return;
   throw passphraseRequired(`${current.name} is ${current.exposure}, and loosening that`, [current.name]);
 }
 

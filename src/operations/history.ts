@@ -6,7 +6,7 @@ import type { Contents } from '../vault/contents.js';
 import type { SecretRecord } from '../vault/records.js';
 import { type SecretSummary, summarize, versionsOf } from './catalog.js';
 import type { Context } from './context.js';
-import { isTooShortToHide, requireRevealable, requireRightToLoosen, strictestOf } from './exposure.js';
+import { isTooShortToHide, NO_PROTECTION, requireRevealable, requireRightToLoosen, strictestOf } from './exposure.js';
 import { findSecret, type Found, requireOwnSecret, requireSecret } from './lookup.js';
 import { type Stored, storeVersion } from './secrets.js';
 import { checkName } from './validate.js';
@@ -42,7 +42,7 @@ function oldVersion(contents: Contents, found: Found, version: number): SecretRe
   const [record, ...later] = versionsOf(contents, found).filter((each) => each.version >= version);
   if (record?.version !== version)
     throw new TvaultError('not_found', `${name} has no version ${version}.`, `tvault history ${name}`, [name]);
-  return { ...record, guessed: undefined, ...strictestOf(name, undefined, [record, ...later]) };
+  return { ...record, ...NO_PROTECTION, ...strictestOf(name, undefined, [record, ...later]) };
 }
 
 export interface Deleted {
@@ -75,7 +75,7 @@ function afterDeleting(context: Context, name: string, wasInUse: SecretRecord | 
   context.touch(project, name);
   // What is purged may belong to a deleted project.
   const inherited = contents.project(project) && findSecret(contents, project, name);
-  if (inherited) requireRightToLoosen(context, wasInUse, inherited.record.exposure);
+  if (inherited) requireRightToLoosen(context, wasInUse, inherited.record);
   return { name, project, deleted: true, purged, now_inherited_from: inherited?.project ?? null };
 }
 
@@ -94,11 +94,8 @@ export function undeleteSecret({ contents, keys, project, touch }: Context, { na
     );
   }
   // It becomes an override again, which is no looser than what it hides.
-  const { exposure, guessed } = strictestOf(name, keys.openValue(project, deleted), [
-    deleted,
-    applying?.record ?? deleted,
-  ]);
-  const record = { ...deleted, exposure, guessed, deleted_at: undefined };
+  const protection = strictestOf(name, keys.openValue(project, deleted), [deleted, applying?.record ?? deleted]);
+  const record = { ...deleted, ...NO_PROTECTION, ...protection, deleted_at: undefined };
   touch(project, name);
   contents.putSecret(project, record);
   return summarize({ project, record });

@@ -1,14 +1,13 @@
 import { TvaultError } from '../errors.js';
-import { isStricter } from '../vault/records.js';
 import type { Context } from './context.js';
-import { isRevealable, isTooShortToHide, protectionFor } from './exposure.js';
+import { isLooser, isRevealable, isTooShortToHide, protectionAsked, protectionFor, strictestOf } from './exposure.js';
 import { findSecret, predecessorOf } from './lookup.js';
 import { isUseOnlyUnder } from './policy.js';
 import { type Details, storeVersion } from './secrets.js';
 import { checkName } from './validate.js';
 
 /** What is known of a value besides: how it was sealed, or which variables were expanded into it. */
-type Origin = Pick<Details, 'exposure' | 'description'> & { readonly uses?: readonly string[] };
+type Origin = Omit<Details, 'name'> & { readonly uses?: readonly string[] };
 
 export type ImportEntry = readonly [name: string, value: string, origin?: Origin];
 
@@ -44,14 +43,14 @@ export function importValues(context: Context, { entries, overwrite, useOnly }: 
     let protection = isSame && origin?.exposure ? found.record : protectionFor(name, value, undefined, previous);
     // A sealed file can tighten a secret, and keep a new setting plain until it is replaced. It cannot loosen one.
     if (origin?.exposure === 'plain' && !previous) protection = { exposure: 'plain', guessed: true };
-    else if (origin?.exposure && isStricter(origin.exposure, protection.exposure))
-      protection = { exposure: origin.exposure };
+    else if (origin?.exposure && origin.exposure !== 'plain')
+      protection = strictestOf(name, value, [protection, protectionAsked(name, value, origin)]);
     // A file mixes secrets with settings, and hiding `true` would wreck ordinary output.
     if (useOnly && protection.exposure === 'secret') protection = { exposure: 'use-only' };
     // A URL built from a use-only password must not be a way to read it.
     if (origin?.uses?.some(isUseOnly) && isRevealable(protection.exposure) && !isTooShortToHide(value))
       protection = { exposure: 'use-only' };
-    if (isSame && !isStricter(protection.exposure, found.record.exposure)) {
+    if (isSame && !isLooser(found.record, protection)) {
       report.unchanged.push(name);
       continue;
     }

@@ -17,7 +17,7 @@ import { record, tryToRecord } from './record.js';
 
 /** With TinyVault's vault.db. */
 const OWN_FILES =
-  /^(?:vault\.(?:tvault|tvault\.tmp|lock|db)$|agent\.|mcp-policy\.|audit\.|last-used\.|current-project\.)/;
+  /^(?:vault\.(?:tvault|tvault\.tmp|lock|db)$|agent\.|broker\.|mcp-policy\.|audit\.|last-used\.|current-project\.)/;
 
 export function requireNoVault(folder: string): void {
   if (hasVault(folder)) throw new TvaultError('exists', `There is already a vault in ${folder}.`, 'tvault status');

@@ -14,6 +14,8 @@ export interface Policy {
   readonly max_reads_per_session: number;
   readonly secrets_use_only?: readonly string[];
   readonly commands_allow?: readonly (readonly string[])[];
+  readonly allow_http?: boolean;
+  readonly hosts_allow?: readonly string[];
   /** There is no policy file. */
   readonly is_default?: true;
 }
@@ -31,7 +33,7 @@ export const NO_POLICY: Policy = {
 };
 
 /** `metadata` is about the vault and its projects, and `names` about secrets. */
-export type Right = 'metadata' | 'names' | 'reveal' | 'write' | 'export' | 'exec';
+export type Right = 'metadata' | 'names' | 'reveal' | 'write' | 'export' | 'exec' | 'http' | 'lease';
 
 const RIGHT_FOR_ACTION: Record<string, Right> = {
   get: 'reveal',
@@ -44,19 +46,25 @@ const RIGHT_FOR_ACTION: Record<string, Right> = {
   export: 'export',
   seal: 'export',
   run: 'exec',
+  'http-request': 'http',
+  lease: 'lease',
 };
 
 export function hasRight(policy: Policy, right: Right): boolean {
   const seesKeys = policy.secrets_allow.length > 0 && !policy.secrets_deny.includes('*');
   const revealsAny = seesKeys && !policy.secrets_use_only?.includes('*');
   const writes = policy.access_mode !== 'read-only';
+  const exec = policy.access_mode === 'full' && policy.allow_exec && policy.commands_allow?.length !== 0;
+  const http = seesKeys && policy.allow_http === true;
   return {
     metadata: true,
     names: seesKeys,
     reveal: revealsAny && policy.max_reads_per_session > 0,
     write: seesKeys && writes,
     export: revealsAny && writes,
-    exec: policy.access_mode === 'full' && policy.allow_exec && policy.commands_allow?.length !== 0,
+    exec,
+    http,
+    lease: exec || http,
   }[right];
 }
 

@@ -1,6 +1,7 @@
 import { exportEnvironment, exportValues } from './export.js';
 import { deleteSecret, getSecret, purgeSecret, rollBack, undeleteSecret } from './history.js';
 import { importValues } from './import.js';
+import { leaseForRequest, leaseSecrets } from './lease.js';
 import type { Policy } from './policy.js';
 import { copySecrets, createProject, deleteProject, diffProjects, diffValues } from './projects.js';
 import { prepareSeal, share, unshare } from './seal.js';
@@ -33,6 +34,8 @@ export const OPERATIONS = {
   env: { act: exportEnvironment, writes: false },
   export: { act: exportValues, writes: false },
   run: { act: grantToChild, writes: false },
+  lease: { act: leaseSecrets, writes: false },
+  'http-request': { act: leaseForRequest, writes: false },
   redact: { act: valuesToHide, writes: false },
   scan: { act: valuesToFind, writes: false },
 };

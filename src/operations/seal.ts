@@ -1,5 +1,6 @@
 import { TvaultError } from '../errors.js';
 import { encodeSealed } from '../formats/sealed.js';
+import { rulesOf } from '../vault/records.js';
 import { requireInert, runsCode } from './code-names.js';
 import type { Context } from './context.js';
 import { isRevealable, passphraseRequired, requireRevealable } from './exposure.js';
@@ -31,7 +32,7 @@ export function prepareSeal(context: Context, input: Selectors & { recipients: r
   );
   const guarded = records.filter(({ exposure }) => !isRevealable(exposure)).map(({ name }) => name);
   if (guarded.length > 0 && !recipients.every((recipient) => trusted.includes(recipient))) {
-    const message = `${guarded.join(', ')} can be sealed only to the recipients of project ${project}, being use-only.`;
+    const message = `${guarded.join(', ')} can be sealed only to the recipients of project ${project}, being use-only or brokered.`;
     throw new TvaultError('denied', message, 'tvault projects share RECIPIENT', guarded);
   }
 
@@ -41,7 +42,7 @@ export function prepareSeal(context: Context, input: Selectors & { recipients: r
     if (hasSelectors(input)) requireInert(name, value, 'a sealed file');
     if (runsCode(name, value)) return (left_out.push(name), []);
     context.touch(holder, record.name);
-    return { name, value, exposure: record.exposure, description: record.description };
+    return { name, value, exposure: record.exposure, description: record.description, ...rulesOf(record) };
   });
   return { plaintext: encodeSealed(secrets), recipients, names: secrets.map(({ name }) => name), left_out };
 }

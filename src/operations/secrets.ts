@@ -1,17 +1,17 @@
 import { randomInt } from 'node:crypto';
 import { TvaultError } from '../errors.js';
-import type { Exposure, SecretRecord } from '../vault/records.js';
+import type { Exposure, Rules, SecretRecord } from '../vault/records.js';
 import { type SecretSummary, summarize } from './catalog.js';
 import { CHARSETS, type Charset } from './charsets.js';
 import { requireInert } from './code-names.js';
 import type { Context } from './context.js';
-import { isTooShortToHide, type Protection, protectionFor, requireRightToLoosen } from './exposure.js';
+import { isTooShortToHide, NO_PROTECTION, type Protection, protectionAsked, requireRightToLoosen } from './exposure.js';
 import { findSecret, predecessorOf, requireOwnSecret } from './lookup.js';
 import { requireKeysAllowed } from './policy.js';
 import { valuesToHide } from './use.js';
 import { checkDescription, checkName, checkValue } from './validate.js';
 
-export interface Details {
+export interface Details extends Rules {
   readonly name: string;
   /** Left as it is when absent; empty removes it. */
   readonly description?: string;
@@ -25,7 +25,7 @@ export interface Stored extends SecretSummary {
 
 export function setSecret(context: Context, input: Details & { value: string }): Stored {
   const previous = predecessorOf(context.contents, context.project, checkName(input.name));
-  return storeVersion(context, input, protectionFor(input.name, input.value, input.exposure, previous));
+  return storeVersion(context, input, protectionAsked(input.name, input.value, input, previous));
 }
 
 /** The one way in for a value: it becomes the next version, and the one before goes into the history. */
@@ -37,7 +37,7 @@ export function storeVersion(context: Context, input: Details & { value: string 
   requireKeysAllowed(context.policy, [name]);
   if (context.policy) requireInert(name, value, 'an MCP client');
   const previous = predecessorOf(contents, project, name);
-  requireRightToLoosen(context, previous, protection.exposure);
+  requireRightToLoosen(context, previous, protection);
   const current = previous && contents.secret(project, name);
   const last = current ?? contents.secret(project, name, 'deleted');
   const version = (last?.version ?? 0) + 1;
@@ -46,6 +46,9 @@ export function storeVersion(context: Context, input: Details & { value: string 
     version,
     exposure: protection.exposure,
     guessed: protection.guessed,
+    hosts: protection.hosts,
+    methods: protection.methods,
+    places: protection.places,
     description: describe(context, input, value, previous && findSecret(contents, project, name)?.record),
     created_at: current?.created_at ?? now,
     updated_at: now,
@@ -76,14 +79,17 @@ export function editSecret(context: Context, input: Details): SecretSummary {
   const value = keys.openValue(project, current);
   const record: SecretRecord = {
     ...current,
-    ...(input.exposure && { guessed: undefined, ...protectionFor(input.name, value, input.exposure) }),
+    ...(changesProtection(input) && { ...NO_PROTECTION, ...protectionAsked(input.name, value, input, current) }),
     description: describe(context, input, value, current),
     updated_at: now,
   };
-  requireRightToLoosen(context, current, record.exposure);
+  requireRightToLoosen(context, current, record);
   contents.putSecret(project, record);
   return summarize({ project, record });
 }
+
+const changesProtection = ({ exposure, hosts, methods, places }: Details): boolean =>
+  (exposure ?? hosts ?? methods ?? places) !== undefined;
 
 function describe(context: Context, details: Details, value: string, current?: SecretRecord): string | undefined {
   const { name } = details;

@@ -6,7 +6,7 @@ import { Contents } from '../vault/contents.js';
 import { DEFAULT_PROJECT } from '../vault/records.js';
 import { requireInert } from './code-names.js';
 import type { ReadContext } from './context.js';
-import { protectionFor } from './exposure.js';
+import { protectionAsked } from './exposure.js';
 import { checkName, checkValue } from './validate.js';
 
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
@@ -15,10 +15,11 @@ const MAX_FILE_BYTES = 32 * 1024 * 1024;
 export async function unseal(path: string, identities: readonly string[]): Promise<SealedSecret[]> {
   const file = path === STDIN ? 'standard input' : path;
   const secrets = decodeSealed(await decryptWith(identities, readBytes(path, file, MAX_FILE_BYTES), file), file);
-  for (const { name, value, exposure } of secrets) {
+  for (const secret of secrets) {
+    const { name, value } = secret;
     checkValue(checkName(name), value);
     requireInert(name, value, 'a sealed file');
-    protectionFor(name, value, exposure);
+    protectionAsked(name, value, secret);
   }
   if (new Set(secrets.map(({ name }) => name)).size === secrets.length) return secrets;
   throw new TvaultError('invalid_input', `${file} has a name twice.`, 'Make it again with: tvault seal');

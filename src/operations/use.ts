@@ -1,3 +1,5 @@
+import { newHandle } from '../broker/handle-shape.js';
+import type { Lease } from '../broker/handles.js';
 import { TvaultError } from '../errors.js';
 import { hasReference, resolveReferences } from '../formats/references.js';
 import type { Secret } from '../redact/forms.js';
@@ -7,6 +9,7 @@ import type { SecretRecord } from '../vault/records.js';
 import { secretsIn } from './catalog.js';
 import type { ReadContext } from './context.js';
 import { isRevealable, requireRevealable } from './exposure.js';
+import { leaseOf } from './lease.js';
 import { type Found, requireSecret, secretsOf } from './lookup.js';
 import { isSingledOut, isUseOnlyUnder } from './policy.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
@@ -26,6 +29,8 @@ export interface RunRequest extends Selectors {
 export interface Grant {
   /** Later ones win. */
   readonly variables: [variable: string, value: string][];
+  /** The brokered secrets, for which the variables hold these handles. */
+  readonly handles: [handle: string, lease: Lease][];
   /** What to hide in the child's output, with what it was given first. */
   readonly hidden: Secret[];
   /** Names that belong to tvault's own variables, which no child gets. */
@@ -38,9 +43,13 @@ export interface Grant {
 export function grantToChild(context: ReadContext, request: RunRequest): Grant {
   const { contents, keys, project, touch } = context;
   const given = new Map<SecretRecord, Found>();
-  function give(found: Found): string {
-    given.set(found.record, found);
-    return keys.openValue(found.project, found.record);
+  const handles = new Map<SecretRecord, [string, Lease]>();
+  function give(found: Found, askedIn = project): string {
+    const { record } = found;
+    given.set(record, found);
+    if (record.exposure !== 'brokered') return keys.openValue(found.project, record);
+    if (!handles.has(record)) handles.set(record, [newHandle(), leaseOf(context, found, askedIn)]);
+    return handles.get(record)![0];
   }
 
   const secrets = secretsOf(contents, project);
@@ -63,7 +72,7 @@ export function grantToChild(context: ReadContext, request: RunRequest): Grant {
     else
       variables.push([
         variable,
-        resolveReferences(text, (name, other) => give(referred(context, request, name, other))),
+        resolveReferences(text, (name, other) => give(referred(context, request, name, other), other)),
       ]);
   }
   for (const [variable, found] of chosen) if (!isWithheld(variable)) variables.push([variable, give(found)]);
@@ -76,13 +85,14 @@ export function grantToChild(context: ReadContext, request: RunRequest): Grant {
     .map(([name]) => name);
   return {
     variables,
+    handles: [...handles.values()],
     hidden: request.redact ? hiddenFromChild(context, given) : [],
     withheld,
     unselected,
   };
 }
 
-function hiddenFromChild(context: ReadContext, given: ReadonlyMap<SecretRecord, Found>): Secret[] {
+export function hiddenFromChild(context: ReadContext, given: ReadonlyMap<SecretRecord, Found>): Secret[] {
   const { contents, keys, project, policy } = context;
   // Under a policy, a command must not show another project's values either.
   const rest = contents.unrestricted(() => secretsIn(contents, policy ? undefined : project));

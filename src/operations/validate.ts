@@ -1,4 +1,5 @@
 // None of these errors quotes its input: what is not a valid name is often a value in the wrong place.
+import { HANDLES } from '../broker/handle-shape.js';
 import { TvaultError } from '../errors.js';
 import { NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
 
@@ -28,10 +29,10 @@ export function checkValue(name: string, value: string): void {
   if (value.includes('\0') || !value.isWellFormed()) {
     throw new TvaultError('invalid_input', `The value for ${name} is not UTF-8 text without NUL bytes.`, hint);
   }
-  if (/«vault:[^»\s]+»/.test(value)) {
+  if (/«vault:[^»\s]+»/.test(value) || value.search(HANDLES) !== -1) {
     throw new TvaultError(
       'invalid_input',
-      `The value for ${name} holds a redaction marker, not the secret.`,
+      `The value for ${name} holds a redaction marker or a handle, not the secret.`,
       'Use the original value.',
     );
   }

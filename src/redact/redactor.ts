@@ -24,7 +24,10 @@ export class Redactor {
   private done = 0;
   private lastHidden?: Match;
 
-  constructor(patterns: Patterns) {
+  constructor(
+    patterns: Patterns,
+    private readonly markerOf: (name: string) => string = markerFor,
+  ) {
     this.matcher = new Matcher(patterns, (match) => this.matches.push(match));
   }
 
@@ -32,14 +35,15 @@ export class Redactor {
     return this.done < this.matcher.position;
   }
 
-  write(chunk: Buffer): Buffer[] {
+  /** With `until`, the caller decides up to which offset the stream goes out, and a match has no say in that. */
+  write(chunk: Buffer, until?: number): Buffer[] {
     if (chunk.length === 0) return [];
     const waiting = this.matches.length;
     this.matcher.scan(chunk);
     this.binary ||= chunk.includes(0) || (this.matches.length > waiting && looksBinary(chunk));
     this.held.push(chunk);
     if (this.matcher.position - this.matcher.settledUntil > MAX_HELD_BYTES) this.matcher.abandonStretched();
-    const output = this.advance(this.matcher.settledUntil);
+    const output = this.advance(until ?? this.matcher.settledUntil);
     const rest = this.held.pop();
     if (rest) this.held.push(Buffer.from(rest));
     return output;
@@ -108,7 +112,7 @@ export class Redactor {
 
   private marker(name: string): Buffer {
     this.hidden.add(name);
-    const marker = this.markers.get(name) ?? Buffer.from(markerFor(name));
+    const marker = this.markers.get(name) ?? Buffer.from(this.markerOf(name));
     this.markers.set(name, marker);
     return marker;
   }

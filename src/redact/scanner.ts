@@ -18,6 +18,10 @@ export class PatternSet {
     this.current = new Automaton(this.patterns);
   }
 
+  get longest(): number {
+    return this.patterns.reduce((most, { bytes }) => Math.max(most, bytes.length), 0);
+  }
+
   get filters(): Filter[] {
     return (this.builtFilters ??= buildFilters(this.patterns));
   }

@@ -5,13 +5,9 @@ import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TvaultError } from '../errors.js';
 import type { Secret } from '../redact/forms.js';
-import { compilePatterns, Redactor } from '../redact/index.js';
-import type { Patterns } from '../redact/matcher.js';
 import { Channel } from './channel.js';
 import { type Command, type Ending, startChild, wasInterrupted, withoutHidden } from './child.js';
-
-/** Of the head of each stream, and again of its tail. */
-export const KEPT_BYTES = 16 * 1024;
+import { Excerpt } from './excerpt.js';
 
 const TIME_TO_CLEAN_UP_MS = 500;
 
@@ -27,8 +23,6 @@ const GUARD = 'while read -r line; do groups=$line; done; for group in $groups; 
 
 let guard: ChildProcess | undefined;
 const groups = new Set<number>();
-/** Calls in a row usually hide the same secrets. */
-let compiled: { key: string; patterns: Patterns } | undefined;
 
 /** The command gets no input and a process group of its own, none of which outlives the call. */
 export async function runCaptured(
@@ -106,41 +100,4 @@ function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
   } catch {
     return false;
   }
-}
-
-/** The head and tail of a stream. It is redacted first, so that no fragment of a secret shows at the cut. */
-class Excerpt {
-  /** How many bytes were left out. */
-  cut = 0;
-  private redactor?: Redactor;
-  private kept: Buffer = Buffer.alloc(0);
-
-  constructor(private readonly hidden: readonly Secret[]) {}
-
-  get text(): string {
-    if (this.cut === 0) return this.kept.toString();
-    return `${this.kept.toString('utf8', 0, KEPT_BYTES)}\n[tvault cut ${this.cut} bytes here]\n${this.kept.toString('utf8', KEPT_BYTES)}`;
-  }
-
-  write(chunk: Buffer): Promise<void> {
-    return this.keep((this.redactor ??= new Redactor(patternsFor(this.hidden))).write(chunk));
-  }
-
-  end(isComplete: boolean): Promise<void> {
-    return this.keep((isComplete ? this.redactor?.end() : this.redactor?.cutShort()) ?? []);
-  }
-
-  private keep(pieces: Buffer[]): Promise<void> {
-    const all = Buffer.concat([this.kept, ...pieces]);
-    const excess = Math.max(0, all.length - 2 * KEPT_BYTES);
-    this.kept = excess === 0 ? all : Buffer.concat([all.subarray(0, KEPT_BYTES), all.subarray(-KEPT_BYTES)]);
-    this.cut += excess;
-    return Promise.resolve();
-  }
-}
-
-function patternsFor(hidden: readonly Secret[]): Patterns {
-  const key = JSON.stringify(hidden.map(({ name, value }) => `${name} ${value}`).sort());
-  if (compiled?.key !== key) compiled = { key, patterns: compilePatterns(hidden) };
-  return compiled.patterns;
 }

@@ -1,6 +1,7 @@
 import { damaged, newerFormat, parseSection } from './format.js';
 import {
   EXPOSURES,
+  hasValidRules,
   NAME_PATTERN,
   PROJECT_PATTERN,
   type ProjectRecord,
@@ -234,7 +235,8 @@ export class Contents {
       !texts.every(isText) ||
       !NAME_PATTERN.test(name) ||
       !Number.isInteger(version) ||
-      !EXPOSURES.includes(exposure)
+      !EXPOSURES.includes(exposure) ||
+      !hasValidRules(record)
     ) {
       throw damaged(this.path, 'the record of a secret is not valid');
     }

@@ -1,7 +1,11 @@
 import { chmodSync, mkdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { reasonOf, TvaultError } from '../errors.js';
 import { shellQuoted } from '../formats/quote.js';
+
+/** No shell expands the tilde in a CI file or a client's configuration. */
+export const folderFrom = (setting = '~/.tvault'): string =>
+  setting.startsWith('~/') ? join(process.getBuiltinModule('node:os').homedir(), setting.slice(2)) : resolve(setting);
 
 export const vaultPath = (folder: string): string => join(folder, 'vault.tvault');
 

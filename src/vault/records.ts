@@ -9,8 +9,25 @@ export const NAME_PATTERN = /^[A-Za-z_][A-Za-z0-9_]{0,254}$/;
 export const PROJECT_PATTERN = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$/;
 export const DEFAULT_PROJECT = 'default';
 
+/** Where a brokered value may be sent, by which methods (any, if absent), and where besides credential headers. */
+export interface Rules {
+  readonly hosts?: readonly string[];
+  readonly methods?: readonly string[];
+  readonly places?: readonly string[];
+}
+
+export const rulesOf = ({ hosts, methods, places }: Rules): Rules => ({ hosts, methods, places });
+
+/** A brokered secret has hosts, and no other has any rule. */
+export function hasValidRules({ exposure, hosts, methods, places }: Rules & { exposure: unknown }): boolean {
+  if (exposure !== 'brokered') return (hosts ?? methods ?? places) === undefined;
+  return [hosts, methods ?? [], places ?? []].every(
+    (list) => Array.isArray(list) && list.every((item) => typeof item === 'string'),
+  );
+}
+
 /** One version of a secret. Times are RFC 3339, in UTC. */
-export interface SecretRecord {
+export interface SecretRecord extends Rules {
   readonly name: string;
   readonly version: number;
   readonly exposure: Exposure;
@@ -37,4 +54,4 @@ export interface ProjectRecord {
  * Fields that docs/format.md reserves. Each narrows or redirects the use of a secret,
  * so a reader that does not act on one must refuse the record and not ignore the field.
  */
-export const RESERVED_FIELDS = ['hosts', 'methods', 'places', 'ref', 'host_only'];
+export const RESERVED_FIELDS = ['ref', 'host_only'];

@@ -4,9 +4,10 @@ import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { broker } from './broker.mjs';
 import { secrets, writeStream } from './data.mjs';
 import { mcp } from './mcp.mjs';
-import { printRow, race, report } from './measure.mjs';
+import { printRow, race, report, reportLimit } from './measure.mjs';
 import { argon2Script, emptyScript, passThrough, peers, piped, scratch, spawnScript, vault } from './workspace.mjs';
 
 const fifty = secrets(50);
@@ -127,14 +128,7 @@ function memory() {
   const { argv, env } = piped(large('run', '--', 'sh', '-c', script, stream('colour')));
   const { stderr } = spawnSync(argv[0], argv.slice(1), { env, stdio: ['ignore', 'ignore', 'pipe'] });
   const peak = (Number(/\d+/.exec(stderr)) * 1024) / 1e6;
-  printRow(
-    'peak memory, 2 GiB, 1,000 secrets',
-    `${peak.toFixed(0)} MB`,
-    '',
-    '',
-    '200 MB',
-    peak <= 200 ? 'met' : 'MISSED',
-  );
+  reportLimit('peak memory, 2 GiB, 1,000 secrets', peak, 200, ' MB');
 }
 
 function againstPeers() {
@@ -161,6 +155,7 @@ const parts = {
   streams,
   untuned,
   memory,
+  broker,
   peers: againstPeers,
 };
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}. Medians.\n`);

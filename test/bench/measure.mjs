@@ -28,3 +28,19 @@ export function report(name, ours, baseline, target) {
   const verdict = target ? [`${target}x`, ratio <= target ? 'met' : 'MISSED'] : [];
   printRow(name, `${ours.toFixed(0)} ms`, `${baseline.toFixed(0)} ms`, `${ratio.toFixed(2)}x`, ...verdict);
 }
+
+export function reportAdded(name, ours, baseline, most) {
+  const ms = (time) => `${time.toFixed(most < 10 ? 2 : 0)} ms`;
+  printRow(
+    name,
+    ms(ours),
+    ms(baseline),
+    `+${ms(ours - baseline)}`,
+    `+${most} ms`,
+    ours - baseline <= most ? 'met' : 'MISSED',
+  );
+}
+
+export function reportLimit(name, figure, most, unit) {
+  printRow(name, figure.toFixed(0) + unit, '', '', most + unit, figure <= most ? 'met' : 'MISSED');
+}

@@ -28,7 +28,7 @@ export async function audit(invocation: Invocation): Promise<void> {
     print(
       table(
         [
-          ['TIME', 'ACTION', 'OUTCOME', 'PROJECT', 'THROUGH', 'PROGRAM', 'NAMES'],
+          ['TIME', 'ACTION', 'OUTCOME', 'PROJECT', 'THROUGH', 'FOR', 'NAMES'],
           ...entries.map((entry) => rowOf(entry, query.key)),
         ],
         await painter(1),
@@ -38,7 +38,7 @@ export async function audit(invocation: Invocation): Promise<void> {
 }
 
 function rowOf(
-  { time, action, outcome, project, front_end, client, via, program, names }: Entry,
+  { time, action, outcome, project, front_end, client, via, program, names, method, host, path, status, echoed }: Entry,
   key?: string,
 ): string[] {
   const through = [front_end, client, via === 'agent' && 'agent'].filter(Boolean).join(', ');
@@ -50,7 +50,7 @@ function rowOf(
     outcome,
     project ?? '',
     through,
-    program ?? '',
+    program ?? (host ? `${method} ${host}${path} ${status ?? ''}${echoed ? ` echoed ${echoed.join(', ')}` : ''}` : ''),
     wantedFirst.slice(0, NAMES_SHOWN).join(', ') + more,
   ].map(String);
 }

@@ -3,6 +3,7 @@ import { ensureAgent, stopAgent } from '../../agent/control.js';
 import type { Greeting, Timers } from '../../agent/protocol.js';
 import { TvaultError } from '../../errors.js';
 import { DAY_MS, parseDuration } from '../../formats/time.js';
+import { revokeHandles } from '../../operations/revocation.js';
 import { exitNow } from '../../system/process.js';
 import { readVault } from '../../vault/read.js';
 import { cliCaller } from '../access.js';
@@ -24,6 +25,7 @@ export async function unlock(invocation: Invocation): Promise<void> {
 
 export async function lock(invocation: Invocation): Promise<void> {
   const stopped = await stopAgent(invocation.folder, cliCaller());
+  revokeHandles(invocation.folder);
   invocation.confirm({ running: false, stopped }, stopped ? 'Locked.' : 'Already locked.');
 }
 

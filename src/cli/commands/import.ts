@@ -125,5 +125,5 @@ async function projectNames({ folder, project }: Invocation): Promise<string[]> 
 
 async function sealedEntries(invocation: Invocation, path: string): Promise<ImportInput['entries']> {
   const { secrets } = await (await import('../sealed-input.js')).openSealed(invocation, path);
-  return secrets.map(({ name, value, exposure, description }) => [name, value, { exposure, description }]);
+  return secrets.map(({ name, value, ...origin }) => [name, value, origin]);
 }

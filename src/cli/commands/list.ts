@@ -72,7 +72,9 @@ async function show(
   const rows = found.map((secret) => [
     secret.name,
     ...holder(secret.project),
-    secret.exposure,
+    secret.hosts
+      ? `brokered to ${secret.hosts[0]}${secret.hosts.length > 1 ? ` +${secret.hosts.length - 1}` : ''}`
+      : secret.exposure,
     localTime(secret.deleted_at ?? secret.updated_at),
     secret.last_used_at ? localTime(secret.last_used_at) : 'never',
     secret.description,

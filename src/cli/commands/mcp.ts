@@ -20,6 +20,7 @@ export async function serve(invocation: Invocation): Promise<void> {
     policy: await readPolicy(folder),
     currentProject: () => invocation.currentProject.project,
     send: (request, caller) => access.send(request, caller),
+    link: (caller, project, policy) => access.link(caller, project, policy),
     isLocked: () => access.isLocked(),
     alsoHidden: () => passphrasesToHide(invocation),
     passphraseFile: invocation.setting('passphrase-file'),

@@ -1,10 +1,12 @@
 import { errnoOf, reasonOf, TvaultError } from '../../errors.js';
+import { withProvisions } from '../../operations/provision.js';
 import type { Grant, RunRequest } from '../../operations/use.js';
 import { childEnvironment } from '../../run/environment.js';
 import type { Outcome } from '../../run/run.js';
 import { callerEnvironment, inheritedDescriptors, requireTextArguments } from '../../system/launch.js';
 import { dieBy, exitNow, shieldMemory } from '../../system/process.js';
 import { Access } from '../access.js';
+import { brokerSettingsOf } from '../broker-options.js';
 import type { Invocation } from '../invocation.js';
 import { isTerminal, note } from '../output.js';
 import { passphrasesToHide } from '../passphrase.js';
@@ -17,9 +19,9 @@ export async function run(invocation: Invocation): Promise<void> {
   const sealed = invocation.text('sealed');
   const meanwhile = (): void => void load().then(shieldMemory);
   if (sealed !== undefined) meanwhile();
-  const grant = await (sealed === undefined
-    ? new Access(invocation, { meanwhile }).perform('run', request)
-    : grantFromSealed(invocation, sealed, request));
+  const broker = brokerSettingsOf(invocation);
+  const access = sealed === undefined ? new Access(invocation, { meanwhile }) : undefined;
+  const grant = await (access?.perform('run', request) ?? grantFromSealed(invocation, sealed!, request));
   if (grant.withheld.length > 0) note(`tvault: no child is given ${grant.withheld.join(', ')}.`);
   if (grant.unselected.length > 0)
     note(`tvault: the env file's ${grant.unselected.join(', ')} applies, since the vault's is not selected.`);
@@ -31,7 +33,9 @@ export async function run(invocation: Invocation): Promise<void> {
   const environment = childEnvironment(inherited, grant.variables, invocation.has('clean-env'));
   const hidden = request.redact ? [...grant.hidden, ...passphrasesToHide(invocation)] : [];
   const { runCommand } = await load();
-  endLikeChild(await runCommand({ argv, environment, descriptors: inheritedDescriptors() }, hidden));
+  const command = { argv, environment, descriptors: inheritedDescriptors() };
+  const provisions = { broker, link: access?.link({ front_end: 'broker' }) };
+  endLikeChild(await withProvisions(command, grant, provisions, (provisioned) => runCommand(provisioned, hidden)));
 }
 
 async function grantFromSealed(invocation: Invocation, path: string, request: RunRequest): Promise<Grant> {

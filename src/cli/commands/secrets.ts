@@ -2,7 +2,7 @@ import { TvaultError } from '../../errors.js';
 import type { Charset } from '../../operations/charsets.js';
 import type { Details, Stored } from '../../operations/secrets.js';
 import { checkName } from '../../operations/validate.js';
-import { EXPOSURES } from '../../vault/records.js';
+import { EXPOSURES, type Rules } from '../../vault/records.js';
 import { Access, perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
 import { isTerminal } from '../output.js';
@@ -10,6 +10,8 @@ import { askForValue, givenValue } from '../value-input.js';
 
 export async function set(invocation: Invocation): Promise<void> {
   const details = detailsOf(invocation);
+  // So that nobody types a value only to hear that a host is misspelt.
+  if (details.hosts) (await import('../../broker/rules.js')).changedRules(details.name, details);
   const access = new Access(invocation);
   const value =
     givenValue(invocation, details.name) ?? (await askForValue(invocation, details.name, () => access.prepare()));
@@ -27,15 +29,15 @@ export async function generate(invocation: Invocation): Promise<void> {
 
 export async function edit(invocation: Invocation): Promise<void> {
   const details = detailsOf(invocation);
-  if (details.description === undefined && !details.exposure) {
+  if (Object.values({ ...details, name: undefined }).every((each) => each === undefined)) {
     throw new TvaultError(
       'usage',
-      'Give a description or an exposure to change.',
+      'Give a description, an exposure or a rule to change.',
       `To change the value: tvault set ${details.name}`,
     );
   }
   const edited = await perform(invocation, 'edit', details);
-  invocation.confirm(edited, `Updated ${edited.name} (${edited.exposure}).`);
+  invocation.confirm(edited, `Updated ${edited.name} (${edited.exposure}).${rulesText(edited)}`);
 }
 
 export async function get(invocation: Invocation): Promise<void> {
@@ -88,10 +90,21 @@ const detailsOf = (invocation: Invocation): Details => ({
   name: nameOf(invocation),
   description: invocation.text('description'),
   exposure: EXPOSURES.find((exposure) => invocation.has(exposure)),
+  hosts: invocation.givenList('host'),
+  methods: invocation.givenList('method'),
+  places: invocation.givenList('in'),
 });
 
 function confirmStored(invocation: Invocation, verb: string, stored: Stored): void {
   const { name, project, exposure, version } = stored;
   const guess = stored.guessed_plain ? ' It is too short or too ordinary to hide, so it shows in output.' : '';
-  invocation.confirm(stored, `${verb} ${name} as ${exposure} in project ${project} (version ${version}).${guess}`);
+  invocation.confirm(
+    stored,
+    `${verb} ${name} as ${exposure} in project ${project} (version ${version}).${guess}${rulesText(stored)}`,
+  );
+}
+
+function rulesText({ hosts, methods, places = [] }: Rules): string {
+  if (!hosts) return '';
+  return ` It goes only to ${hosts.join(', ')}${methods ? `, by ${methods.join(' or ')}` : ''}, in ${['credential headers', ...places].join(' or ')}.`;
 }

@@ -8,7 +8,7 @@ export const FEATURES = [
   },
   {
     name: 'secrets',
-    summary: 'Store, generate and describe secrets. Each is plain, secret or use-only.',
+    summary: 'Store, generate and describe secrets. Each is plain, secret, use-only or brokered.',
     commands: ['set', 'generate', 'edit', 'get', 'delete'],
     topic: 'secrets',
   },
@@ -35,6 +35,12 @@ export const FEATURES = [
     summary: 'Use {{vault:NAME}} in shell text or an env file; the value is never shell source.',
     commands: ['run'],
     topic: 'run',
+  },
+  {
+    name: 'handles',
+    summary: 'A command holds a handle, and a local proxy sends the value only to the hosts on its list.',
+    commands: ['run', 'broker', 'handle new', 'handle list', 'handle revoke'],
+    topic: 'broker',
   },
   {
     name: 'unlock-agent',

@@ -20,7 +20,7 @@ export const AGENT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'lock',
-    summary: 'End the unlock agent',
+    summary: 'End the unlock agent, and revoke every handle',
     description: 'Returns once no agent holds the keys. It succeeds if none was running.',
     examples: [['tvault lock', 'Lock now']],
     needs: 'none',

@@ -1,4 +1,5 @@
 import { AGENT_COMMANDS } from './agent.js';
+import { BROKER_COMMANDS } from './broker.js';
 import { FILE_COMMANDS } from './files.js';
 import { HISTORY_COMMANDS } from './history.js';
 import { LEARN_COMMANDS } from './learn.js';
@@ -16,6 +17,7 @@ export const SECTIONS: Readonly<Record<string, readonly CommandSpec[]>> = {
   'Use secrets': USE_COMMANDS,
   'Keep secrets': SECRET_COMMANDS,
   'Unlock once': AGENT_COMMANDS,
+  Handles: BROKER_COMMANDS,
   'Move in and out': FILE_COMMANDS,
   Projects: PROJECT_COMMANDS,
   'Teams and CI': SEALED_COMMANDS,

@@ -10,6 +10,27 @@ const DETAILS: readonly OptionSpec[] = [
   { name: 'plain', description: 'Not secret: leave it visible in output', conflicts: ['secret', 'use-only'] },
   { name: 'secret', description: 'Hide it in output', conflicts: ['use-only'] },
   { name: 'use-only', description: 'Hide it in output, and never reveal it' },
+  {
+    name: 'host',
+    value: 'HOST',
+    description: 'Broker it: commands get a handle, and the value goes only to [http://]HOST[:PORT][/path]',
+    repeatable: true,
+    conflicts: ['plain', 'secret', 'use-only'],
+  },
+  {
+    name: 'method',
+    value: 'GET,POST',
+    description: 'Broker it only for these methods, or `any`',
+    repeatable: true,
+    conflicts: ['plain', 'secret', 'use-only'],
+  },
+  {
+    name: 'in',
+    value: 'PLACE',
+    description: 'Besides credential headers, broker it in header:NAME, query:NAME, path or body:FIELD; or `none`',
+    repeatable: true,
+    conflicts: ['plain', 'secret', 'use-only'],
+  },
 ];
 
 const PREFIX: OptionSpec = {
@@ -39,6 +60,7 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
     examples: [
       ['tvault set STRIPE_KEY -d "Stripe test key"', 'Type or paste the value'],
       ['tvault set TLS_KEY --from-file key.pem --use-only', 'Store a file that can be used and never shown'],
+      ['tvault set STRIPE_KEY --host api.stripe.com', 'Let commands call the API without holding the key'],
     ],
     needs: 'unlock',
     errors: ['not_found', 'busy'],
@@ -67,8 +89,9 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'edit',
-    summary: "Change a secret's description or exposure",
-    description: 'Leaves the value as it is. An empty description removes it.',
+    summary: "Change a secret's description, exposure or hosts",
+    description:
+      'Leaves the value as it is. An empty description removes it. --host, --method and --in each replace that list.',
     arguments: [SECRET_NAME],
     options: DETAILS,
     examples: [['tvault edit STRIPE_KEY --use-only', 'Never reveal it from now on']],
@@ -80,7 +103,7 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
     name: 'get',
     summary: "Print a secret's value",
     description:
-      'Prints the exact value, adding a line end only on a terminal. A use-only secret is refused. To use a secret without seeing it, use run.',
+      'Prints the exact value, adding a line end only on a terminal. A use-only or brokered secret is refused. To use a secret without seeing it, use run.',
     arguments: [SECRET_NAME],
     options: [{ name: 'version', value: 'N', description: 'An earlier version' }],
     examples: [['tvault get STRIPE_KEY', 'Show the value']],

@@ -65,3 +65,24 @@ export const IDENTITY: OptionSpec = {
   value: 'NAME',
   description: 'The identity that opens the sealed file, in place of TVAULT_IDENTITY_KEY',
 };
+
+export const HANDLE_LIMITS: readonly OptionSpec[] = [
+  { name: 'handle-ttl', value: 'DURATION', description: 'A handle expires after this long, such as 10m' },
+  { name: 'handle-uses', value: 'N', description: 'A handle is good for this many requests' },
+];
+
+export const EGRESS: readonly OptionSpec[] = [
+  {
+    name: 'egress',
+    value: 'MODE',
+    description: "With listed, the broker reaches only the secrets' hosts and --allow-host",
+    choices: ['any', 'listed'],
+  },
+  { name: 'allow-host', value: 'HOST', description: 'Also allow this host; no value is sent there', repeatable: true },
+  {
+    name: 'tunnel',
+    value: 'HOST',
+    description: 'Pass this host through untouched, for pinned or HTTP/2-only clients',
+    repeatable: true,
+  },
+];

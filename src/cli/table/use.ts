@@ -1,4 +1,4 @@
-import { EXPANSION, IDENTITY, SELECTORS } from './shared.js';
+import { EGRESS, EXPANSION, HANDLE_LIMITS, IDENTITY, SELECTORS } from './shared.js';
 import type { CommandSpec } from './spec.js';
 
 export const USE_COMMANDS: readonly CommandSpec[] = [
@@ -6,7 +6,7 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
     name: 'run',
     summary: 'Run a command with secrets in its environment, hidden in its output',
     description:
-      "Injects all of the project's secrets, or the union of the selectors, and replaces every secret of the project in the output with «vault:NAME». If anything asked for is missing, the command does not start. Arguments, input, signals, the terminal and the exit status pass through.",
+      "Injects all of the project's secrets, or the union of the selectors, and replaces every secret of the project in the output with «vault:NAME». A brokered secret arrives as a handle, which a proxy swaps for the value on the way to its hosts. If anything asked for is missing, the command does not start. Arguments, input, signals, the terminal and the exit status pass through.",
     arguments: [
       {
         name: 'COMMAND',
@@ -48,10 +48,12 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
         complete: 'file',
       },
       { ...IDENTITY, requires: 'sealed' },
+      ...HANDLE_LIMITS,
+      ...EGRESS,
       { name: 'clean-env', description: 'Inherit only PATH, HOME, the locale and the terminal type' },
       {
         name: 'no-redact',
-        description: 'Leave the output as it is, which reveals values; refused for use-only secrets',
+        description: 'Leave the output as it is, which reveals values; refused for use-only and brokered secrets',
       },
       { name: 'strict', description: 'Accepted and ignored: a missing name is always an error' },
     ],

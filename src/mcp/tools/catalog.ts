@@ -40,6 +40,7 @@ const listing = (name: string, description: string, { spansProjects = false } = 
           description: string(),
           version: number(),
           exposure: string(),
+          hosts: array(string()).optional(),
           updated_at: string(),
         }),
       ),
@@ -61,7 +62,8 @@ const listing = (name: string, description: string, { spansProjects = false } = 
         project: secret.project,
         description: secret.description,
         version: secret.version,
-        exposure: isUseOnlyUnder(setup.policy, secret.name) ? 'use-only' : secret.exposure,
+        exposure: !secret.hosts && isUseOnlyUnder(setup.policy, secret.name) ? 'use-only' : secret.exposure,
+        hosts: secret.hosts as string[] | undefined,
         updated_at: secret.updated_at,
       }));
       return { secrets, count: secrets.length };
@@ -161,6 +163,7 @@ export const CATALOG_TOOLS: readonly Tool[] = [
           front_end: string(),
           client: string().optional(),
           program: string().optional(),
+          host: string().optional(),
           outcome: string(),
         }),
       ),
@@ -175,9 +178,14 @@ export const CATALOG_TOOLS: readonly Tool[] = [
         action: input.action || undefined,
         project: input.project || undefined,
       })) {
+        const { time, action, project, front_end, client, program, host, outcome } = entry;
         const keys = names.filter(isVisible);
-        if ((entry.project && !visibility.project(entry.project)) || (names.length > 0 && keys.length === 0)) continue;
-        if (entries.push({ ...entry, keys }) >= Math.min(input.limit ?? 100, MAX_ENTRIES)) break;
+        if ((project && !visibility.project(project)) || (names.length > 0 && keys.length === 0)) continue;
+        if (
+          entries.push({ time, action, project, keys, front_end, client, program, host, outcome }) >=
+          Math.min(input.limit ?? 100, MAX_ENTRIES)
+        )
+          break;
       }
       return { entries };
     },

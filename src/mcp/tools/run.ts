@@ -2,12 +2,15 @@ import { array, boolean, number, string } from 'zod';
 import { TvaultError } from '../../errors.js';
 import { PLACEHOLDER_START } from '../../formats/references.js';
 import { allowedWords, type Policy, policyDenies } from '../../operations/policy.js';
-import { KEPT_BYTES, runCaptured } from '../../run/captured.js';
+import { withProvisions } from '../../operations/provision.js';
+import { type Captured, runCaptured } from '../../run/captured.js';
+import type { Command } from '../../run/child.js';
 import { childEnvironment, UNDER_POLICY } from '../../run/environment.js';
+import { KEPT_BYTES } from '../../run/excerpt.js';
 import { shellCommand, type ShellCommand } from '../../run/placeholders.js';
 import { callerEnvironment } from '../../system/launch.js';
 import { startedAnywhere } from '../paths.js';
-import { selecting, tool } from '../tool.js';
+import { brokerSettingsUnder, selecting, tool } from '../tool.js';
 
 const inherited = callerEnvironment();
 
@@ -31,7 +34,7 @@ export const RUN_TOOL = tool({
     truncated: boolean(),
     note: string().optional(),
   },
-  async act({ command, secrets, prefix, timeout_seconds = 300, cwd }, { setup, perform, paths, signal }) {
+  async act({ command, secrets, prefix, timeout_seconds = 300, cwd }, { setup, perform, paths, signal, link }) {
     const { argv, program, placeholders, warnings } = commandOf(setup.policy, command);
     const folder = cwd ? (await paths()).folder(cwd) : startedAnywhere() ? (await paths()).start : undefined;
     const grant = await perform('run', {
@@ -51,12 +54,10 @@ export const RUN_TOOL = tool({
       [UNDER_POLICY, setup.folder] as const,
     ];
     const hidden = [...grant.hidden, ...setup.alsoHidden()];
-    const result = await runCaptured(
-      { argv, environment, descriptors: [], cwd: folder },
-      hidden,
-      timeout_seconds * 1000,
-      signal,
-    );
+    const start = (provisioned: Command): Promise<Captured> =>
+      runCaptured(provisioned, hidden, timeout_seconds * 1000, signal);
+    const provisions = { broker: brokerSettingsUnder(setup.policy, false), link };
+    const result = await withProvisions({ argv, environment, descriptors: [], cwd: folder }, grant, provisions, start);
     return { ...result, note: warnings.join(' ') || undefined };
   },
 });

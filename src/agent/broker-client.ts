@@ -1,0 +1,46 @@
+// Talks to `tvault broker`: one line of JSON each way.
+import { createHash } from 'node:crypto';
+import type { Limits } from '../broker/handles.js';
+import type { Route } from '../broker/variables.js';
+import { TvaultError } from '../errors.js';
+import { type Answer, connectIn, readLine, resultOf, toLine } from '../system/line-socket.js';
+import { checkFolder } from '../vault/folder.js';
+
+const PATIENCE_MS = 30_000;
+
+export interface HandleSummary {
+  readonly handle: string;
+  readonly name: string;
+  readonly hosts: readonly string[];
+  readonly expires_at: string | null;
+  readonly uses_left: number | null;
+}
+
+export interface BrokerMessages {
+  new: { ask: { name: string; limits: Limits }; answer: HandleSummary };
+  list: { ask: object; answer: HandleSummary[] };
+  /** Each target is a handle, or a secret's name. With none, it is every handle. */
+  revoke: { ask: { targets: readonly string[] }; answer: HandleSummary[] };
+  route: { ask: object; answer: Route };
+}
+
+export type BrokerMessage = {
+  [T in keyof BrokerMessages]: { type: T } & BrokerMessages[T]['ask'];
+}[keyof BrokerMessages];
+
+/** Each project can have a broker. Its name is hashed to fit a socket's address. */
+export const brokerFile = (project: string, extension: 'sock' | 'lock'): string =>
+  `broker.${createHash('sha256').update(project).digest('hex').slice(0, 12)}.${extension}`;
+
+export async function askBroker<T extends keyof BrokerMessages>(
+  folder: string,
+  project: string,
+  message: { type: T } & BrokerMessages[T]['ask'],
+): Promise<BrokerMessages[T]['answer']> {
+  const socket = checkFolder(folder) ? connectIn(folder, brokerFile(project, 'sock')) : undefined;
+  socket?.setTimeout(PATIENCE_MS, () => socket.destroy()).write(toLine(message));
+  const answer = socket && (await readLine<Answer>(socket));
+  socket?.destroy();
+  if (answer) return resultOf(answer) as BrokerMessages[T]['answer'];
+  throw new TvaultError('not_found', `No broker is running for project ${project}.`, 'tvault broker');
+}

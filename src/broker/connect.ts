@@ -1,0 +1,30 @@
+// The client's side of an HTTP proxy, for the broker's own way out and for Node programs on their way in.
+import type { Socket } from 'node:net';
+import type { ConnectionOptions } from 'node:tls';
+
+export function proxyCredentials({ username, password }: URL): Record<string, string> {
+  if (!username && !password) return {};
+  const credentials = process.getBuiltinModule('node:querystring').unescape(`${username}:${password}`);
+  return { 'Proxy-Authorization': `Basic ${Buffer.from(credentials).toString('base64')}` };
+}
+
+/** `authority` is HOST:PORT. `tls` applies to an https: proxy. */
+export function connectThrough(proxy: URL, authority: string, tls?: ConnectionOptions): Promise<Socket> {
+  const { Agent, request } = process.getBuiltinModule(proxy.protocol === 'https:' ? 'node:https' : 'node:http');
+  const headers = { Host: authority, ...proxyCredentials(proxy) };
+  return new Promise((resolve, reject) => {
+    request(proxy.origin, { ...tls, method: 'CONNECT', path: authority, headers, agent: new Agent() })
+      .on('error', reject)
+      .on('connect', ({ statusCode }, socket, head) => {
+        if (head.length > 0) socket.unshift(head);
+        if (statusCode === 200) return resolve(socket);
+        socket.destroy();
+        reject(
+          Object.assign(new Error(`The proxy answered ${statusCode}.`), {
+            code: `status ${statusCode} from the proxy`,
+          }),
+        );
+      })
+      .end();
+  });
+}

@@ -1,0 +1,67 @@
+import ipaddr from 'ipaddr.js';
+import { allows, type Destination, formatHost, type HostRule, reaches, withoutBrackets } from './hosts.js';
+import { Refusal } from './refusal.js';
+
+export interface EgressOptions {
+  /** Refuse what is on no list. */
+  readonly listed: boolean;
+  readonly allowed: readonly HostRule[];
+  /** Passed through untouched. */
+  readonly tunnelled: readonly HostRule[];
+}
+
+/** Where any request may go, with a handle or without. */
+export class Egress {
+  constructor(
+    private readonly options: EgressOptions,
+    private readonly secretHosts: () => HostRule[],
+  ) {}
+
+  isTunnelled(destination: Destination): boolean {
+    return this.options.tunnelled.some((rule) => reaches(rule, destination));
+  }
+
+  hasSecretFor(destination: Destination): boolean {
+    return this.secretHosts().some((rule) => reaches(rule, destination));
+  }
+
+  checkName(destination: Destination, path: string): void {
+    const { listed, allowed } = this.options;
+    if (!listed || this.hasSecretFor(destination) || allowed.some((rule) => allows(rule, destination, path))) return;
+    const host = formatHost(destination);
+    const what = allowed.some((rule) => reaches(rule, destination)) ? `This path of ${host}` : host;
+    throw new Refusal(403, `${what} is not on this run's list of destinations.`, allowing(host));
+  }
+
+  /** A listed name can be made to resolve to anything, such as a cloud's metadata service. */
+  checkAddress(destination: Destination, address: string): void {
+    const { listed, allowed, tunnelled } = this.options;
+    const parsed = ipaddr.process(address);
+    if (!listed || isPublic(parsed)) return;
+    const isIt = ({ host }: Destination): boolean =>
+      host === 'localhost'
+        ? parsed.range() === 'loopback'
+        : ipaddr.isValid(withoutBrackets(host)) &&
+          ipaddr.process(withoutBrackets(host)).toString() === parsed.toString();
+    if ([...this.secretHosts(), ...allowed, ...tunnelled].some((rule) => rule.port === destination.port && isIt(rule)))
+      return;
+    const literal = formatHost({
+      ...destination,
+      host: parsed.kind() === 'ipv6' ? `[${parsed.toString()}]` : parsed.toString(),
+    });
+    throw new Refusal(
+      403,
+      `${destination.host} resolves to ${address}, which is not a public address.`,
+      allowing(literal),
+    );
+  }
+}
+
+const allowing = (host: string): string =>
+  `If that is meant, add --allow-host ${host} (over MCP: hosts_allow in the policy).`;
+
+function isPublic(address: ipaddr.IPv4 | ipaddr.IPv6): boolean {
+  // NAT64, behind which every IPv4 host has such an address.
+  if (address.range() === 'rfc6052') return isPublic(ipaddr.fromByteArray(address.toByteArray().slice(-4)));
+  return address.range() === 'unicast';
+}

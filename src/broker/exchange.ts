@@ -1,0 +1,198 @@
+import { type ClientRequest, type IncomingMessage, type ServerResponse } from 'node:http';
+import { type Duplex, Readable } from 'node:stream';
+import { Echoes } from './echoes.js';
+import type { Egress } from './egress.js';
+import type { Handle, Handles } from './handles.js';
+import { pairsOf, responseHead } from './headers.js';
+import { type Destination, formatHost } from './hosts.js';
+import { asRefusal, Refusal, renderRefusal } from './refusal.js';
+import { headOf, type Outgoing, outgoingOf } from './request.js';
+import { type Reply, replyOf } from './response.js';
+import { splice } from './splice.js';
+import { type Head, Swapper } from './swap.js';
+import type { Upstream } from './upstream.js';
+
+/** What the audit log is told of a request. */
+export interface Report {
+  readonly action: 'request' | 'echo';
+  readonly head: Pick<Head, 'destination' | 'method' | 'path'>;
+  /** Those that were swapped or, for a refusal, seen. */
+  readonly handles: readonly Handle[];
+  readonly status?: number;
+  /** By key. */
+  readonly echoed: readonly string[];
+  readonly outcome: 'ok' | 'denied' | 'failed';
+}
+
+/** The vault's side of a broker. */
+export interface Keeper {
+  /** Brings the handles up to date with the vault. */
+  refresh(): Promise<void>;
+  /** Throws if a use could not be recorded. */
+  requireLog(): void;
+  record(report: Report): void;
+}
+
+export interface Parts {
+  readonly handles: Handles;
+  readonly egress: Egress;
+  readonly upstream: Upstream;
+  readonly keeper: Keeper;
+}
+
+const IDEMPOTENT = /^(?:GET|HEAD|OPTIONS)$/;
+
+/** One request and its response. */
+export class Exchange {
+  private head?: Head;
+  private swapper?: Swapper;
+  private sent?: ClientRequest;
+  private isReported = false;
+  private readonly echoed = new Set<string>();
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly request: IncomingMessage,
+    private readonly response: ServerResponse,
+    /** Ends the client's connection so that it cannot take the response for complete. */
+    private readonly reset: () => void,
+    /** Set for a WebSocket, with what the client sent after its request. */
+    private readonly early?: Buffer,
+  ) {}
+
+  async run(tunnel?: Destination): Promise<void> {
+    const { response } = this;
+    response.on('close', () => void (response.writableFinished || this.abandon()));
+    try {
+      const outgoing = await this.prepare(tunnel);
+      const answer = await this.send(outgoing);
+      if (answer) await this.reply(answer);
+    } catch (error) {
+      this.refuse(asRefusal(error, this.head ? formatHost(this.head.destination) : 'the destination'));
+    }
+  }
+
+  /** The client or the broker has gone. */
+  abandon(): void {
+    if (this.sent) this.reportOnce('failed');
+    this.sent?.destroy();
+  }
+
+  private async prepare(tunnel?: Destination): Promise<Outgoing> {
+    const { handles, egress, keeper } = this.parts;
+    const head = (this.head = headOf(this.request, tunnel));
+    await keeper.refresh();
+    const swapper = (this.swapper = new Swapper(handles, head));
+    const outgoing = await outgoingOf(this.request, swapper);
+    egress.checkName(head.destination, head.path);
+    const [carried] = swapper.seen;
+    if (this.early && carried) {
+      const message = `A WebSocket cannot carry ${carried.held.lease.name}, since its messages are not searched for an echo.`;
+      throw new Refusal(403, message, 'Have the API issue a short-lived token over HTTPS, and connect with that.');
+    }
+    if (swapper.swapped.size > 0) keeper.requireLog();
+    swapper.spend();
+    if (!this.early) return outgoing;
+    const headers = [...outgoing.head.headers, ['Connection', 'Upgrade'] as const, ['Upgrade', 'websocket'] as const];
+    return { head: { ...outgoing.head, headers } };
+  }
+
+  /** Resolves to nothing once the connection has become a WebSocket. */
+  private send(outgoing: Outgoing): Promise<IncomingMessage | undefined> {
+    const { head, body } = outgoing;
+    return new Promise((resolve, reject) => {
+      if (this.response.destroyed) return resolve(undefined);
+      const sent = (this.sent = this.parts.upstream.request(head));
+      let isAnswered = false;
+      sent.on('response', (answer) => ((isAnswered = true), resolve(answer)));
+      sent.on('error', (error) => {
+        // The server closed an idle connection just as it was reused.
+        const isStale = sent.reusedSocket && !isAnswered && !body && IDEMPOTENT.test(head.method);
+        if (isStale) resolve(this.send(outgoing));
+        else reject(error);
+      });
+      sent.on(
+        'close',
+        () => void (isAnswered || reject(Object.assign(new Error(), { code: 'end of the connection' }))),
+      );
+      if (this.early) sent.on('upgrade', (answer, socket, rest) => resolve(void this.upgrade(answer, socket, rest)));
+      if (!body || body instanceof Buffer) return void sent.end(body);
+      // Not `pipeline`, which would end the client's connection before it could be told why.
+      (body instanceof Readable ? body : Readable.from(body)).on('error', (error) => sent.destroy(error)).pipe(sent);
+    });
+  }
+
+  private upgrade(answer: IncomingMessage, socket: Duplex, rest: Buffer): void {
+    const client = this.request.socket;
+    const [reason, headers] = this.newEchoes().inHead(answer.statusMessage ?? '', pairsOf(answer.rawHeaders));
+    this.sent = undefined;
+    client.write(Buffer.concat([responseHead(101, reason, headers), rest]));
+    socket.write(this.early);
+    splice(client, socket);
+  }
+
+  private async reply(answer: IncomingMessage): Promise<void> {
+    const { request, response } = this;
+    const { destination, method } = this.head!;
+    const mayEcho = this.parts.egress.hasSecretFor(destination);
+    const asked = { method, acceptEncoding: request.headers['accept-encoding'], mayEcho };
+    const { reason, headers, body } = await replyOf(answer, asked, this.newEchoes());
+    this.reportOnce('ok', answer.statusCode);
+    response.writeHead(answer.statusCode!, reason, headers.flat());
+    if (body instanceof Buffer) response.end(body);
+    else await this.stream(body as Exclude<Reply['body'], Buffer>);
+    // The server answered before the upload was over, and the rest has nowhere to go.
+    if (!request.complete) request.unpipe().resume();
+    if (!this.sent?.writableEnded) this.sent?.destroy();
+  }
+
+  private async stream(body: AsyncIterable<Buffer[]>): Promise<void> {
+    const { response } = this;
+    response.flushHeaders();
+    for await (const pieces of body) {
+      if (response.destroyed) return;
+      if (pieces.length > 0 && !response.write(pieces.length === 1 ? pieces[0] : Buffer.concat(pieces)))
+        await drained(response);
+    }
+    response.end();
+  }
+
+  private newEchoes(): Echoes {
+    const { handles } = this.parts;
+    return new Echoes(handles.echoes, (key) => {
+      const isNew = !this.echoed.has(key);
+      this.echoed.add(key);
+      if (isNew && this.isReported) this.report({ action: 'echo', echoed: [key], outcome: 'ok' });
+      return handles.standIn(key, [...(this.swapper?.seen ?? [])]);
+    });
+  }
+
+  private refuse(refusal: Refusal): void {
+    const { request, response } = this;
+    this.reportOnce(refusal.code, refusal.status);
+    this.sent?.destroy();
+    if (response.headersSent) return this.reset();
+    const { headers, body } = renderRefusal(refusal);
+    response.writeHead(refusal.status, headers).end(body);
+    request.unpipe().resume();
+  }
+
+  private reportOnce(outcome: Report['outcome'], status?: number): void {
+    if (this.isReported) return;
+    this.isReported = true;
+    if (outcome === 'denied' || this.swapper?.swapped.size || this.echoed.size > 0)
+      this.report({ action: 'request', status, echoed: [...this.echoed], outcome });
+  }
+
+  private report(report: Omit<Report, 'head' | 'handles'>): void {
+    const handles = [...((report.outcome === 'denied' ? this.swapper?.seen : this.swapper?.swapped) ?? [])];
+    if (this.head) this.parts.keeper.record({ ...report, head: this.head, handles });
+  }
+}
+
+function drained(response: ServerResponse): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => resolve(void response.off('drain', done).off('close', done));
+    response.on('drain', done).on('close', done);
+  });
+}

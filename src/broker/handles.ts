@@ -1,0 +1,98 @@
+import { compilePatterns } from '../redact/index.js';
+import { markerFor } from '../redact/marker.js';
+import type { Patterns } from '../redact/matcher.js';
+import type { Rules } from '../vault/records.js';
+import { type HostRule, parseHost } from './hosts.js';
+import { spellingsOf } from './places.js';
+import { Refusal } from './refusal.js';
+
+/** A brokered secret, as the vault had it at one time. */
+export interface Lease {
+  /** The project in which it was asked for, and the one that holds it. */
+  readonly project: string;
+  readonly holder: string;
+  readonly name: string;
+  readonly value: string;
+  readonly rules: Rules;
+  readonly stamp: string;
+}
+
+export interface Limits {
+  readonly ttlMs?: number;
+  readonly uses?: number;
+}
+
+/** A secret that handles stand for. */
+export interface Held {
+  lease: Lease;
+  hosts: readonly HostRule[];
+  /** Why it cannot be used just now. */
+  unavailable?: Refusal;
+}
+
+export interface Handle {
+  readonly id: string;
+  readonly held: Held;
+  readonly expires: number;
+  usesLeft: number;
+  /** What ended it early. */
+  revokedBy?: string;
+}
+
+export const keyOf = ({ project, name }: Pick<Lease, 'project' | 'name'>): string => `${project}/${name}`;
+
+/** One broker's handles, and the secrets behind them. */
+export class Handles {
+  readonly held = new Map<string, Held>();
+  readonly byId = new Map<string, Handle>();
+  /** Every value that was ever held, with its key: a server can echo one after it has been replaced. */
+  private readonly values = new Map<string, string>();
+  private compiled?: { patterns: Patterns; longest: number };
+
+  hold(lease: Lease): Held {
+    const state = { lease, hosts: lease.rules.hosts!.map((text) => parseHost(text)), unavailable: undefined };
+    const held = Object.assign(this.held.get(keyOf(lease)) ?? {}, state);
+    this.held.set(keyOf(lease), held);
+    if (!this.values.has(lease.value)) this.compiled = void this.values.set(lease.value, keyOf(lease));
+    return held;
+  }
+
+  add(id: string, held: Held, { ttlMs = Infinity, uses = Infinity }: Limits): Handle {
+    const handle = { id, held, expires: Date.now() + ttlMs, usesLeft: uses };
+    this.byId.set(id, handle);
+    return handle;
+  }
+
+  revokeAll(by: string): void {
+    for (const handle of this.byId.values()) handle.revokedBy ??= by;
+    this.held.clear();
+  }
+
+  /** What to look for in responses. Matches are named by key. */
+  get echoes(): { patterns: Patterns; longest: number } {
+    if (this.compiled) return this.compiled;
+    const patterns = compilePatterns(
+      [...this.values].flatMap(([each, name]) => spellingsOf(each).map((value) => ({ name, value }))),
+    );
+    return (this.compiled = { patterns, longest: Math.max(patterns.exact.longest, patterns.wrapping.longest) });
+  }
+
+  get hidden(): { name: string; value: string }[] {
+    return [...this.values].map(([value, key]) => ({ name: key.split('/')[1]!, value }));
+  }
+
+  /** What a client gets in place of an echo: the handle that it sent, else the secret's first. */
+  standIn(key: string, sent: readonly Handle[]): string {
+    const isFor = ({ held }: Handle): boolean => keyOf(held.lease) === key;
+    // Two secrets can have one value.
+    const isAlike = ({ held }: Handle): boolean => this.values.get(held.lease.value) === key;
+    const handle = sent.find(isFor) ?? sent.find(isAlike) ?? [...this.byId.values()].find(isFor);
+    return handle?.id ?? markerFor(key.split('/')[1]!);
+  }
+}
+
+/** Why a handle is no longer good, if it is not. */
+export function endOf({ revokedBy, expires, usesLeft }: Handle): string | undefined {
+  if (revokedBy) return `was revoked by ${revokedBy}`;
+  return Date.now() >= expires ? 'has expired' : usesLeft <= 0 ? 'is used up' : undefined;
+}

@@ -1,0 +1,28 @@
+// Headers as a list of pairs, which keeps the order, the repeats and the spelling that a signed request depends on.
+export type Header = readonly [name: string, value: string];
+
+const HOP_BY_HOP =
+  /^(?:connection|keep-alive|proxy-[a-z]+|te|trailer|transfer-encoding|upgrade|expect|http2-settings)$/i;
+
+export const pairsOf = (raw: readonly string[]): Header[] =>
+  Array.from({ length: raw.length / 2 }, (_, index) => [raw[2 * index]!, raw[2 * index + 1]!]);
+
+export const without = (headers: readonly Header[], names: RegExp): Header[] =>
+  headers.filter(([name]) => !names.test(name));
+
+/** Less those that are about one connection. */
+export const endToEnd = (raw: readonly string[]): Header[] => without(pairsOf(raw), HOP_BY_HOP);
+
+export const listed = (value = ''): string[] =>
+  value
+    .toLowerCase()
+    .split(',')
+    .map((item) => item.trim())
+    .filter((item) => item !== '');
+
+/** For a socket that has left Node's HTTP server. */
+export const responseHead = (status: number, reason: string, headers: readonly Header[]): Buffer =>
+  Buffer.from(
+    `HTTP/1.1 ${status} ${reason}\r\n${headers.map(([name, value]) => `${name}: ${value}\r\n`).join('')}\r\n`,
+    'latin1',
+  );

@@ -1,0 +1,23 @@
+const MAX_DECODINGS = 3;
+
+const unescaped = (path: string, which: RegExp): string =>
+  path.replace(/%([\da-f]{2})/gi, (escape, hex: string) => {
+    const character = String.fromCharCode(parseInt(hex, 16));
+    return which.test(character) ? character : escape.toUpperCase();
+  });
+
+/** RFC 3986's normal form: needless escapes undone, and `.` and `..` resolved. */
+export const normalizedPath = (path: string): string => new URL(`http://host${unescaped(path, /[\w.~-]/)}`).pathname;
+
+/** Whether a path is the prefix or below it, however a server reads it. */
+export function isUnder(prefix: string, path: string): boolean {
+  if (prefix === '') return true;
+  const normal = normalizedPath(path);
+  return `${normal}/`.startsWith(`${prefix}/`) && !mayClimb(normal.slice(prefix.length));
+}
+
+/** Some servers decode `%2F`, or decode twice, or drop `;parameters`, and only then resolve `..`. */
+function mayClimb(path: string): boolean {
+  for (let round = 0; round < MAX_DECODINGS; round++) path = unescaped(path, /[^]/);
+  return /[/\\]\.\.(?![\w~-]|\.+[\w~-])/.test(path);
+}

@@ -1,0 +1,39 @@
+import { reasonOf, TvaultError } from '../errors.js';
+
+/** An answer that the broker gives in the destination's place. Its message holds no value. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: 400 | 403 | 407 | 502 | 503,
+    message: string,
+    readonly hint = '',
+  ) {
+    super(message);
+  }
+
+  /** As the audit log and tvault's other errors name it. */
+  get code(): 'denied' | 'failed' {
+    return this.status < 500 ? 'denied' : 'failed';
+  }
+}
+
+/** Marks an answer as the broker's own. It is taken out of every other. */
+export const REFUSAL_HEADER = 'x-tvault-refused';
+
+export function asRefusal(error: unknown, host: string): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error instanceof TvaultError) return new Refusal(503, error.message, error.hint);
+  const { code = '', errors } = error as NodeJS.ErrnoException & { errors?: unknown[] };
+  if (/CERT|SIGNATURE|ISSUER/.test(code)) {
+    const hint = 'For a private authority, set SSL_CERT_FILE or NODE_EXTRA_CA_CERTS where tvault starts.';
+    return new Refusal(502, `The certificate of ${host} cannot be verified (${code}), so nothing was sent.`, hint);
+  }
+  return new Refusal(502, `The request to ${host} failed: ${reasonOf(errors?.[0] ?? error)}.`, 'Try again.');
+}
+
+export function renderRefusal({ status, code, message, hint }: Refusal): { headers: string[]; body: string } {
+  const body = `${JSON.stringify({ error: { code, message: `tvault: ${message}`, hint } })}\n`;
+  const headers = ['Content-Type', 'application/json', 'Content-Length', String(Buffer.byteLength(body))];
+  // git sends no credentials until it is asked for them.
+  if (status === 407) headers.push('Proxy-Authenticate', 'Basic realm="tvault"');
+  return { headers: [...headers, REFUSAL_HEADER, code], body };
+}

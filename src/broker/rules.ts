@@ -1,0 +1,96 @@
+// A brokered secret's rules, as the vault stores them: checking, comparing and narrowing.
+import { TvaultError } from '../errors.js';
+import type { Rules } from '../vault/records.js';
+import { allows, formatHost, isLoopback, overlapOf, parseHost } from './hosts.js';
+
+const MAX_RULES = 100;
+const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS', 'QUERY'];
+const WEBDAV_METHODS = [
+  'PROPFIND',
+  'PROPPATCH',
+  'MKCOL',
+  'COPY',
+  'MOVE',
+  'LOCK',
+  'UNLOCK',
+  'REPORT',
+  'SEARCH',
+  'PURGE',
+];
+const PLACE = /^(?:path|header:[\w!#$%&'*+.^`|~-]{1,100}|(?:query|body):[^\p{Cc}]{1,100})$/u;
+const FRAMING_HEADER = /^header:(?:host|content-(?:length|encoding)|transfer-encoding|connection|upgrade|te|proxy-.*)$/;
+
+/** What was asked for replaces that part of the rules, and the rest stay. Results are in one spelling. */
+export function changedRules(name: string, { hosts, methods, places }: Rules, previous: Rules = {}): Rules {
+  if (!hosts?.length && !previous.hosts) {
+    throw new TvaultError('usage', `${name} has no host for --method or --in to apply to.`, 'Add --host HOST.');
+  }
+  if ([hosts, methods, places].some((list) => list && list.length > MAX_RULES))
+    throw new TvaultError('invalid_input', `A secret can have ${MAX_RULES} rules of a kind.`, 'Use a wildcard.');
+  return {
+    hosts: hosts?.length ? [...new Set(hosts.map(checkHost))] : previous.hosts,
+    methods: methods
+      ? checkList(
+          methods.flatMap((list) => list.split(',')),
+          'any',
+          checkMethod,
+        )
+      : previous.methods,
+    places: places ? checkList(places, 'none', checkPlace) : previous.places,
+  };
+}
+
+const checkList = (
+  items: readonly string[],
+  clearing: string,
+  check: (item: string) => string,
+): string[] | undefined => (items.join() === clearing ? undefined : [...new Set(items.map(check))]);
+
+function checkHost(text: string): string {
+  const rule = parseHost(text);
+  if (rule.secure || isLoopback(rule.host)) return formatHost(rule);
+  const message = 'http:// is only for localhost, 127.0.0.1 and [::1]: elsewhere the value would travel in the clear.';
+  throw new TvaultError('invalid_input', message, 'Leave out http://.');
+}
+
+function checkMethod(text: string): string {
+  const method = text.trim().toUpperCase();
+  if (METHODS.includes(method) || WEBDAV_METHODS.includes(method)) return method;
+  throw new TvaultError('invalid_input', '--method takes HTTP methods, or `any`.', 'For example: --method GET,POST');
+}
+
+function checkPlace(text: string): string {
+  const place = text.startsWith('header:') ? text.toLowerCase() : text;
+  if (PLACE.test(place) && !FRAMING_HEADER.test(place)) return place;
+  throw new TvaultError(
+    'invalid_input',
+    '--in takes header:NAME, query:NAME, path, body:FIELD or `none`, and no header that routes or frames a request.',
+    'For example: --in query:api_key',
+  );
+}
+
+/** Whether `inner` allows nothing that `outer` does not. */
+export function isWithin(inner: Rules, outer: Rules): boolean {
+  const outerHosts = outer.hosts?.map((text) => parseHost(text)) ?? [];
+  const isAllowed = (text: string): boolean => {
+    const rule = parseHost(text);
+    return outerHosts.some((each) => allows(each, rule, rule.prefix));
+  };
+  return (
+    (inner.hosts ?? []).every(isAllowed) &&
+    (!outer.methods || (inner.methods?.every((method) => outer.methods!.includes(method)) ?? false)) &&
+    (inner.places ?? []).every((place) => outer.places?.includes(place))
+  );
+}
+
+/** What both allow. Its hosts or methods may be none. */
+export function commonRules(a: Rules, b: Rules): Rules {
+  const [first = [], second = []] = [a, b].map(({ hosts }) => hosts?.map((text) => parseHost(text)));
+  const hosts = first.flatMap((one) => second.flatMap((other) => overlapOf(one, other) ?? []));
+  const places = a.places?.filter((place) => b.places?.includes(place));
+  return {
+    hosts: [...new Set(hosts.map(formatHost))],
+    methods: a.methods?.filter((method) => b.methods?.includes(method) ?? true) ?? b.methods,
+    places: places?.length ? places : undefined,
+  };
+}

@@ -1,0 +1,51 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { certificatesIn, userRoots } from '../system/roots.js';
+
+/** curl and wget read only the lower-case ones, and npm prefers its own. */
+const PROXY_VARIABLES = 'HTTPS_PROXY https_proxy HTTP_PROXY http_proxy npm_config_proxy npm_config_https_proxy'.split(
+  ' ',
+);
+/** The broker applies the user's own to its connections. Here they would let a handle bypass it. */
+const BYPASS_VARIABLES = ['NO_PROXY', 'no_proxy', 'npm_config_noproxy'];
+/** Each replaces its program's trust store. */
+const BUNDLE_VARIABLES =
+  'SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO REQUESTS_CA_BUNDLE npm_config_cafile PIP_CERT AWS_CA_BUNDLE DENO_CERT CARGO_HTTP_CAINFO'.split(
+    ' ',
+  );
+
+export interface Route {
+  readonly proxyUrl: string;
+  /** The broker's certificate. */
+  readonly authority: string;
+}
+
+/** The variables that lead programs through the broker. The files that they name are written to `folder`. */
+export function routingVariables(
+  { proxyUrl, authority }: Route,
+  environment: ReadonlyMap<string, string>,
+  folder: string,
+): [string, string][] {
+  function write(name: string, text: string | Buffer): string {
+    writeFileSync(join(folder, name), text, { mode: 0o644 });
+    return join(folder, name);
+  }
+  // With the user's roots, for tunnelled hosts and for what is not HTTP.
+  const bundle = write('bundle.pem', authority + userRoots(environment));
+  function bundleFor(variable: string): string {
+    const own = variable !== 'SSL_CERT_FILE' && existsSync(environment.get(variable) ?? '');
+    return own ? write(`${variable}.pem`, authority + certificatesIn(environment, variable)) : bundle;
+  }
+  const wgetrc = environment.get('WGETRC') ?? join(environment.get('HOME') ?? '/', '.wgetrc');
+  const ownWgetrc = existsSync(wgetrc) ? readFileSync(wgetrc, 'utf8') : '';
+  // Node 20's fetch and https.get ignore proxy variables.
+  const preload = `--require ${JSON.stringify(join(__dirname, 'preload.cjs'))}`;
+  return [
+    ...PROXY_VARIABLES.map((name): [string, string] => [name, proxyUrl]),
+    ...BYPASS_VARIABLES.map((name): [string, string] => [name, '']),
+    ...BUNDLE_VARIABLES.map((name): [string, string] => [name, bundleFor(name)]),
+    ['NODE_EXTRA_CA_CERTS', write('extra.pem', authority + (certificatesIn(environment, 'NODE_EXTRA_CA_CERTS') ?? ''))],
+    ['NODE_OPTIONS', `${preload} ${environment.get('NODE_OPTIONS') ?? ''}`.trim()],
+    ['WGETRC', write('wgetrc', `${ownWgetrc}\nca_certificate = ${bundle}\n`)],
+  ];
+}

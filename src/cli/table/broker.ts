@@ -1,0 +1,63 @@
+import { EGRESS, HANDLE_LIMITS, SECRET_NAME, SELECTORS } from './shared.js';
+import type { CommandSpec } from './spec.js';
+
+const broker = (): Promise<typeof import('../commands/broker.js')> => import('../commands/broker.js');
+
+export const BROKER_COMMANDS: readonly CommandSpec[] = [
+  {
+    name: 'broker',
+    summary: 'Run the proxy for programs that tvault did not start',
+    description:
+      "Prints the variables that such a program needs, with a handle for each of the project's brokered secrets, and serves until it is stopped. run needs none of this: it starts a broker of its own.",
+    options: [
+      ...SELECTORS,
+      { name: 'port', value: 'N', description: 'The loopback port (default: a free one)' },
+      ...HANDLE_LIMITS,
+      ...EGRESS,
+    ],
+    examples: [['tvault broker > broker.env', 'Then, in another shell: . ./broker.env']],
+    needs: 'unlock',
+    errors: ['exists', 'not_found'],
+    load: async () => (await broker()).broker,
+  },
+  {
+    name: 'handle new',
+    summary: 'Get another handle from the running broker',
+    description: "Prints it. It is never given more than the broker's own --handle-ttl and --handle-uses.",
+    arguments: [SECRET_NAME],
+    options: HANDLE_LIMITS,
+    examples: [['tvault handle new STRIPE_KEY --handle-uses 1', 'Allow one request']],
+    needs: 'locked',
+    errors: ['not_found', 'denied', 'locked'],
+    load: async () => (await broker()).create,
+  },
+  {
+    name: 'handle list',
+    aliases: ['handle ls'],
+    summary: "List the running broker's live handles",
+    description: 'With their secrets, hosts and limits.',
+    examples: [['tvault handle list --json', 'Get them in a script']],
+    needs: 'locked',
+    errors: ['not_found'],
+    load: async () => (await broker()).list,
+  },
+  {
+    name: 'handle revoke',
+    summary: 'End handles of the running broker',
+    description: 'It applies to the next request. lock revokes the handles of every broker and run.',
+    arguments: [
+      {
+        name: 'HANDLE',
+        optional: true,
+        variadic: true,
+        description: "A handle, or a secret's name for all of its handles",
+        complete: 'secret',
+      },
+    ],
+    options: [{ name: 'all', description: 'Revoke every handle' }],
+    examples: [['tvault handle revoke STRIPE_KEY', 'End every handle of one secret']],
+    needs: 'locked',
+    errors: ['not_found'],
+    load: async () => (await broker()).revoke,
+  },
+];

@@ -1,0 +1,66 @@
+import { Transform } from 'node:stream';
+import { rootCertificates } from 'node:tls';
+import { askBroker } from '../agent/broker-client.js';
+import { HANDLE_PREFIX } from '../broker/handle-shape.js';
+import { TvaultError } from '../errors.js';
+import { chosenProject } from '../operations/current-project.js';
+import { checkName } from '../operations/validate.js';
+import { compilePatterns, Redactor } from '../redact/index.js';
+import { MIN_HIDDEN_LENGTH } from '../redact/marker.js';
+import { folderFrom } from '../vault/folder.js';
+import { currentWay, routeThrough, wayInEnvironment } from './route.js';
+
+export interface Secrets {
+  /**
+   * A handle for a brokered secret, never its value. From then on `fetch` and `node:https` go through the broker.
+   * It rejects with an error that has a `code` and a `hint`.
+   */
+  get(name: string): Promise<string>;
+}
+
+export const secrets: Secrets = {
+  async get(name) {
+    const inherited = wayInEnvironment();
+    const given = process.env[checkName(name)];
+    if (inherited && given?.startsWith(HANDLE_PREFIX)) {
+      if (!currentWay()) routeThrough(inherited);
+      return given;
+    }
+    const folder = folderFrom(process.env.TVAULT_DIR || undefined);
+    const project = process.env.TVAULT_PROJECT || chosenProject(folder).project;
+    const route = await askBroker(folder, project, { type: 'route' }).catch((error: unknown) => {
+      if (!inherited) throw error;
+    });
+    // A process has one way out, so a handle from another broker would be of no use.
+    if (!route || (inherited && inherited.proxyUrl !== route.proxyUrl)) {
+      const hint = `Select it with --only, and make it brokered: tvault edit ${name} --host HOST`;
+      throw new TvaultError('not_found', `This program was given no handle for ${name}.`, hint);
+    }
+    const { handle } = await askBroker(folder, project, { type: 'new', name, limits: {} });
+    if (currentWay()?.proxyUrl !== route.proxyUrl)
+      routeThrough({ proxyUrl: route.proxyUrl, bypass: [], ca: [route.authority, ...rootCertificates] });
+    return handle;
+  },
+};
+
+/**
+ * A stream that replaces each value, in every form that `tvault run` knows, with `«vault:NAME»`.
+ * Values in a list all go by the name `secret`.
+ */
+export function createRedactor(
+  values: Readonly<Record<string, string>> | ReadonlyMap<string, string> | readonly string[],
+): Transform {
+  const entries: [string, unknown][] =
+    values instanceof Map ? [...(values as Map<string, string>)] : Object.entries(values);
+  const hidden = entries.map(([key, value]) => {
+    if (typeof value === 'string' && value.length >= MIN_HIDDEN_LENGTH)
+      return { name: Array.isArray(values) ? 'secret' : key, value };
+    const message = `Value ${key} is not a string of ${MIN_HIDDEN_LENGTH} characters or more, so it cannot be hidden.`;
+    throw new TvaultError('invalid_input', message, 'Leave it out.');
+  });
+  const redactor = new Redactor(compilePatterns(hidden));
+  return new Transform({
+    transform: (chunk: Buffer, _encoding, done) => done(null, Buffer.concat(redactor.write(chunk))),
+    flush: (done) => done(null, Buffer.concat(redactor.end())),
+  });
+}

@@ -1,0 +1,176 @@
+// A broker tied to its vault: it follows changes, obeys `tvault lock`, and audits.
+import { checkLog, type Entry } from '../audit/log.js';
+import type { Authority } from '../broker/authority.js';
+import { Egress } from '../broker/egress.js';
+import type { Keeper, Report } from '../broker/exchange.js';
+import { Handles, type Held, type Lease, type Limits } from '../broker/handles.js';
+import { formatHost, parseHost } from '../broker/hosts.js';
+import { Proxy } from '../broker/proxy.js';
+import { Refusal } from '../broker/refusal.js';
+import { Upstream } from '../broker/upstream.js';
+import { type Route, routingVariables } from '../broker/variables.js';
+import { asTvaultError, reasonOf, TvaultError } from '../errors.js';
+import { withoutValues } from '../redact/marker.js';
+import { callerEnvironment } from '../system/launch.js';
+import { userRoots } from '../system/roots.js';
+import type { Contents } from '../vault/contents.js';
+import { vaultPath } from '../vault/folder.js';
+import { readLocked } from './catalog.js';
+import type { Caller } from './context.js';
+import { stampOf } from './lease.js';
+import { findSecret } from './lookup.js';
+import { tryToRecord } from './record.js';
+import { fileStamp, lockStamp } from './revocation.js';
+
+const MAX_LOGGED_PATH = 500;
+
+export interface BrokerSettings {
+  /** Refuse what is on no list. */
+  readonly listed: boolean;
+  readonly allowed: readonly string[];
+  readonly tunnelled: readonly string[];
+  readonly limits: Limits;
+}
+
+/** The vault behind a broker. A sealed file has none. */
+export interface VaultLink {
+  readonly folder: string;
+  readonly project: string;
+  readonly caller: Caller;
+  /** Through the gate, without a prompt. */
+  readonly lease: (project: string, name: string) => Promise<Lease>;
+  readonly onLock?: () => void;
+}
+
+export class Brokering implements Keeper {
+  readonly handles = new Handles();
+  readonly variablesFor = routingVariables;
+  /** Hears each entry that goes to the audit log. */
+  onReport?: (report: Report) => void;
+  private readonly proxy: Proxy;
+  private madeAuthority?: Promise<Authority>;
+  private lockSeen: string;
+  /** The state of the vault file that every held secret is known to agree with. */
+  private vaultSeen?: string;
+  private following: Promise<void> = Promise.resolve();
+
+  constructor(
+    { listed, allowed, tunnelled }: BrokerSettings,
+    private readonly link?: VaultLink,
+  ) {
+    const { handles } = this;
+    const options = {
+      listed,
+      allowed: allowed.map((text) => parseHost(text, '--allow-host')),
+      tunnelled: tunnelled.map((text) => parseHost(text, '--tunnel')),
+    };
+    if (options.tunnelled.some(({ prefix, secure }) => prefix !== '' || !secure))
+      throw new TvaultError('usage', '--tunnel takes HOST[:PORT]: a tunnel shows no path.', 'Leave out the rest.');
+    const egress = new Egress(options, () => [...handles.held.values()].flatMap(({ hosts }) => hosts));
+    const upstream = new Upstream(egress, () => userRoots(callerEnvironment()));
+    this.proxy = new Proxy({ handles, egress, upstream, keeper: this }, () => this.authority);
+    this.lockSeen = link ? lockStamp(link.folder) : '';
+  }
+
+  async listen({ port = 0 } = {}): Promise<Route> {
+    const [proxyUrl, { pem }] = await Promise.all([this.listenPlainly(port), this.authority]);
+    return { proxyUrl, authority: pem };
+  }
+
+  /** For a client that sends whole URLs, and so needs no certificate. Returns the proxy's URL. */
+  async listenPlainly(port = 0): Promise<string> {
+    try {
+      return this.proxy.urlAt(await this.proxy.listen({ host: '127.0.0.1', port }));
+    } catch (error) {
+      throw new TvaultError(
+        'failed',
+        `The broker cannot listen on 127.0.0.1: ${reasonOf(error)}.`,
+        'Try another --port.',
+      );
+    }
+  }
+
+  close(): void {
+    this.proxy.close();
+  }
+
+  hold(lease: Lease): Held {
+    this.vaultSeen = undefined;
+    return this.handles.hold(lease);
+  }
+
+  /** One after another, so that no request goes by an answer that is older than it. */
+  refresh(): Promise<void> {
+    const { link } = this;
+    const follow = (): Promise<void> | undefined => link && this.follow(link);
+    return (this.following = this.following.then(follow, follow));
+  }
+
+  requireLog(): void {
+    if (this.link) checkLog(this.link.folder);
+  }
+
+  record(report: Report): void {
+    this.onReport?.(report);
+    if (this.link) tryToRecord(this.link.folder, this.entryOf(report, this.link));
+  }
+
+  private get authority(): Promise<Authority> {
+    return (this.madeAuthority ??= import('../broker/authority.js').then(({ Authority }) => Authority.create()));
+  }
+
+  private async follow(link: VaultLink): Promise<void> {
+    const locked = lockStamp(link.folder);
+    if (locked !== this.lockSeen) {
+      this.lockSeen = locked;
+      this.handles.revokeAll('`tvault lock`');
+      link.onLock?.();
+    }
+    const stamp = fileStamp(vaultPath(link.folder));
+    if (stamp === this.vaultSeen) return;
+    let contents: Contents | undefined;
+    const results = [];
+    for (const held of this.handles.held.values())
+      results.push(await this.renew(held, () => (contents ??= readLocked(link.folder)), link));
+    // What failed for want of an unlock is tried again.
+    if (results.every(Boolean)) this.vaultSeen = stamp;
+  }
+
+  /** A locked read shows whether a secret has changed, so a broker needs no keys until one does. */
+  private async renew(held: Held, read: () => Contents, link: VaultLink): Promise<boolean> {
+    const { project, name, stamp } = held.lease;
+    try {
+      const found = read().project(project) && findSecret(read(), project, name);
+      held.unavailable = found
+        ? undefined
+        : new Refusal(403, `${name} was deleted from the vault.`, `tvault undelete ${name}`);
+      if (found && stampOf(found) !== stamp) {
+        held.unavailable = new Refusal(403, `${name} is being replaced.`, 'Try again.');
+        this.handles.hold(await link.lease(project, name));
+      }
+      return true;
+    } catch (failure) {
+      const { message, hint } = asTvaultError(failure);
+      held.unavailable = new Refusal(403, `${name} has changed, and cannot be read again. ${message}`, hint);
+      return false;
+    }
+  }
+
+  private entryOf({ action, head, handles, status, echoed, outcome }: Report, link: VaultLink): Omit<Entry, 'time'> {
+    const nameOf = (holder: string, name: string): string => (holder === link.project ? name : `${holder}/${name}`);
+    const clean = (text: string): string => withoutValues(text, this.handles.hidden).slice(0, MAX_LOGGED_PATH);
+    return {
+      action,
+      project: link.project,
+      names: [...new Set(handles.map(({ held: { lease } }) => nameOf(lease.holder, lease.name)))],
+      ...link.caller,
+      handles: handles.map(({ id }) => id),
+      method: head.method,
+      host: clean(formatHost(head.destination)),
+      path: clean(head.path),
+      status,
+      echoed: echoed.length > 0 ? echoed.map((key) => nameOf(...(key.split('/') as [string, string]))) : undefined,
+      outcome,
+    };
+  }
+}

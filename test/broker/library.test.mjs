@@ -1,0 +1,122 @@
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { echo } from '../support/api.mjs';
+import { brokered, serve, startBroker } from '../support/broker.mjs';
+import { connect } from '../support/mcp.mjs';
+import { Home, KEY, LOCKED, requirePrograms, ROOT } from '../support/tvault.mjs';
+
+const PROGRAM = `import { secrets } from 'tvault';
+try {
+  const handle = await secrets.get(process.argv[3]);
+  const response = await fetch(process.argv[2], { headers: { authorization: 'Bearer ' + handle } });
+  console.log((await response.json()).headers.authorization === 'Bearer ' + handle, handle);
+} catch (error) {
+  console.log(error.code);
+}`;
+
+function install(home) {
+  mkdirSync(join(home.dir, 'node_modules'));
+  symlinkSync(ROOT, join(home.dir, 'node_modules/tvault'));
+}
+
+test('secrets.get gives a handle that works in fetch, under run and beside a broker', async () => {
+  const { api, home } = await brokered(echo, { others: () => ({ OTHER: 'not-brokered-dummy' }) });
+  install(home);
+  const program = (name) => ['node', home.write('app.mjs', PROGRAM), api.url, name];
+  const alone = async (name) =>
+    (await home.start(program(name), { env: { ...LOCKED.env, SSL_CERT_FILE: undefined } }).result).stdout;
+  expect(await home.ok(['run', ...program('KEY')])).toMatch(/^true sec_handle_/);
+  expect(await home.ok(['run', ...program('OTHER')])).toBe('not_found\n');
+  expect(await alone('KEY')).toBe('not_found\n');
+  await startBroker(home);
+  expect(await alone('KEY')).toMatch(/^true sec_handle_/);
+  expect(await alone('OTHER')).toBe('denied\n');
+  expect(api.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${KEY}`, `Bearer ${KEY}`]);
+});
+
+test('createRedactor is a stream, for require too, and the types fit a strict consumer', async () => {
+  const home = new Home();
+  install(home);
+  const script = `process.stdin.pipe(require('tvault').createRedactor({ API: '${KEY}' })).pipe(process.stdout)`;
+  expect((await home.start(['node', '-e', script], { input: `a ${KEY} ${btoa(KEY)} dummy` }).result).stdout).toBe(
+    'a «vault:API» «vault:API» dummy',
+  );
+  home.write(
+    'app.mts',
+    `import { createRedactor, secrets } from 'tvault';
+    const handle: string = await secrets.get('A');
+    createRedactor([handle]).pipe(process.stdout);
+    // @ts-expect-error A name is a string.
+    await secrets.get(1);`,
+  );
+  const flags = [
+    '--strict',
+    '--noEmit',
+    '--skipLibCheck',
+    '--module',
+    'nodenext',
+    '--typeRoots',
+    join(ROOT, 'node_modules/@types'),
+    '--types',
+    'node',
+  ];
+  expect(await home.start([join(ROOT, 'node_modules/.bin/tsc'), ...flags, 'app.mts']).result).toMatchObject({
+    status: 0,
+    stdout: '',
+  });
+});
+
+test('vault_http_request calls a listed host with no right to run commands', async () => {
+  const other = await serve();
+  const others = ({ host }) => ({
+    PASSWORD: 'not-brokered-dummy',
+    DENIED: { value: 'denied-dummy-value', hosts: [host] },
+  });
+  const { api, home } = await brokered(echo, { others });
+  const request = {
+    url: `${api.url}/v1`,
+    method: 'post',
+    headers: { Authorization: 'Bearer {{vault:KEY}}' },
+    body: 'é not-brokered-dummy',
+  };
+  const policy = { access_mode: 'read-only', allow_exec: false, secrets_deny: ['DENIED'] };
+  const without = await connect(home, policy);
+  expect(without.tools.map(({ name }) => name)).not.toContain('vault_http_request');
+  expect(await without.call('http_request', request)).toMatchObject({ error: { code: 'denied' } });
+
+  const { call } = await connect(home, { ...policy, allow_http: true });
+  const answer = await call('http_request', request);
+  expect(answer).toMatchObject({ status: 200, truncated: false, headers: { 'content-type': 'application/json' } });
+  expect(JSON.parse(answer.body)).toMatchObject({
+    headers: { authorization: 'Bearer «vault:KEY»' },
+    body: 'é «vault:PASSWORD»',
+  });
+  await call('http_request', { url: `https://{{vault:KEY}}:@${api.host}/` });
+  expect(api.requests.map(({ headers }) => headers.authorization)).toEqual([
+    `Bearer ${KEY}`,
+    `Basic ${btoa(`${KEY}:`)}`,
+  ]);
+  expect((await call('http_request', { url: `${api.url}/?k={{vault:KEY}}` })).note).toContain('KEY was not sent');
+  for (const refused of [
+    { ...request, url: other.url },
+    { url: other.url },
+    ...['PASSWORD', 'DENIED'].map((name) => ({ url: api.url, headers: { authorization: `{{vault:${name}}}` } })),
+  ])
+    expect(await call('http_request', refused)).toMatchObject({ error: { code: 'denied' } });
+  expect(await call('http_request', { url: api.url, headers: { 'bad name': 'x' } })).toHaveProperty('error');
+  expect([other.connections, api.requests.length]).toEqual([0, 3]);
+  expect((await home.json('audit --action request')).at(-1)).toMatchObject({
+    front_end: 'mcp',
+    names: ['KEY'],
+    status: 200,
+  });
+});
+
+test('a command that runs over MCP gets a handle too', async (context) => {
+  requirePrograms(context, 'curl');
+  const { api, home } = await brokered();
+  const { run } = await connect(home, {});
+  expect((await run(`curl -s -H "X-Api-Key: {{vault:KEY}}" ${api.url}`)).stdout).toContain('"x-api-key":"sec_handle_');
+  expect(api.requests[0].headers['x-api-key']).toBe(KEY);
+});

@@ -1,0 +1,150 @@
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { Egress } from '../../src/broker/egress.ts';
+import { allows, destinationOf, formatHost, parseHost } from '../../src/broker/hosts.ts';
+import { commonRules, isWithin } from '../../src/broker/rules.ts';
+import { Upstream } from '../../src/broker/upstream.ts';
+import { serve } from '../support/broker.mjs';
+import { homeWith, KEY, LOCKED } from '../support/tvault.mjs';
+
+const goes = (rule, url) => allows(parseHost(rule), destinationOf(new URL(url)), new URL(url).pathname);
+const listing = (...hosts) =>
+  new Egress({ listed: true, allowed: hosts.map((host) => parseHost(host)), tunnelled: [] }, () => []);
+
+test.for([
+  ['API.Example.com.', 'https://api.example.com:443/x', true],
+  ['api.example.com', 'https://api.example.com:8443/', false],
+  ['api.example.com', 'http://api.example.com:443/', false],
+  ['api.example.com', 'https://api.example.com.evil.test/', false],
+  ['*.example.com', 'https://a.b.example.com/', true],
+  ['*.example.com', 'https://example.com/', false],
+  ['*.example.com', 'https://evilexample.com/', false],
+  ['https://bücher.example/a/', 'https://xn--bcher-kva.example/a', true],
+  ['example.com/a', 'https://example.com/a/..b/c..', true],
+  ['http://[::1]:8080', 'http://[0::1]:8080/', true],
+])('the rule %s and %s: %s', ([rule, url, expected]) => expect(goes(rule, url)).toBe(expected));
+
+test('bad rules are refused without being repeated, and nothing is stored', async () => {
+  const home = await homeWith({});
+  const hosts = [
+    '',
+    '*',
+    '*.com',
+    'a.*.com',
+    'http://example.com',
+    'ftp://a.com',
+    `me:${KEY}@a.com`,
+    `a.com/?k=${KEY}`,
+    'a.com:0',
+    'a.com:99999',
+    'a.com,b.com',
+    'a.com/v1/*',
+  ];
+  for (const flags of [
+    ...hosts.map((host) => ['--host', host]),
+    ...[
+      ['--method', 'GTE'],
+      ['--in', 'body'],
+      ['--in', 'header:Host'],
+    ].map((flag) => ['--host', 'a.com', ...flag]),
+    ['--method', 'GET'],
+    ['--host', 'a.com', '--plain'],
+  ]) {
+    const error = await home.error(['set', 'A', KEY, ...flags]);
+    expect([flags, error.status]).toEqual([flags, 2]);
+    expect(JSON.stringify(error)).not.toContain(KEY);
+  }
+  expect(await home.json('list')).toEqual([]);
+});
+
+test('what two sets of rules have in common is within both, and a rule keeps its meaning when written back', () => {
+  const host = fc
+    .tuple(
+      fc.constantFrom('a.test', 'b.a.test', '*.a.test', '*.b.a.test'),
+      fc.constantFrom('', ':8443'),
+      fc.constantFrom('', '/v1', '/v1/x', '/v10'),
+    )
+    .map((parts) => parts.join(''));
+  const some = (...items) => fc.option(fc.subarray(items, { minLength: 1 }), { nil: undefined });
+  const rules = fc.record({
+    hosts: fc.array(host, { minLength: 1 }),
+    methods: some('GET', 'PUT'),
+    places: some('path', 'query:k'),
+  });
+  fc.assert(
+    fc.property(rules, rules, (a, b) => {
+      expect([isWithin(commonRules(a, b), a), isWithin(commonRules(a, b), b), isWithin(a, commonRules(a, a))]).toEqual([
+        true,
+        true,
+        true,
+      ]);
+      expect(a.hosts.map((text) => formatHost(parseHost(text)))).toEqual(a.hosts);
+    }),
+    { seed: 5 },
+  );
+});
+
+test('a listed name may resolve only to a public address, or to one that is listed', () => {
+  const check = (egress, address) => () => egress.checkAddress(parseHost('api.test'), address);
+  const inner =
+    '10.1.2.3 172.16.0.1 192.168.1.1 127.0.0.1 169.254.169.254 100.64.0.1 0.0.0.0 ::1 :: fe80::1 fd00::1 ::ffff:10.0.0.1 64:ff9b::a00:1';
+  for (const address of inner.split(' '))
+    expect(check(listing('api.test'), address), address).toThrow('not a public address');
+  for (const address of ['93.184.216.34', '2606:2800:220:1::1', '64:ff9b::5db8:d822'])
+    expect(check(listing('api.test'), address)).not.toThrow();
+  expect(check(listing('10.1.2.3'), '10.1.2.3')).not.toThrow();
+  expect(check(listing('10.1.2.3:8443'), '10.1.2.3')).toThrow();
+});
+
+test('a name is resolved once, and a refused address is never dialled', async () => {
+  const api = await serve();
+  const destination = parseHost(`api.test:${api.port}`);
+  let lookups = 0;
+  const resolve = (_host, _options, done) => (lookups++, done(null, [{ address: '127.0.0.1', family: 4 }]));
+  await expect(new Upstream(listing(formatHost(destination)), String, resolve).open(destination)).rejects.toThrow(
+    'resolves to 127.0.0.1',
+  );
+  (await new Upstream(listing(`127.0.0.1:${api.port}`), String, resolve).open(destination)).destroy();
+  await expect.poll(() => api.connections).toBe(1);
+  expect(lookups).toBe(2);
+});
+
+test('a brokered secret is never revealed, and no route loosens it without the passphrase', async () => {
+  const rules = { hosts: ['*.a.test/v1'], methods: ['GET', 'POST'], places: ['path'] };
+  const home = await homeWith({ KEY: { value: KEY, ...rules } });
+  for (const command of ['get KEY', 'export', 'env --only KEY', 'run --no-redact true'])
+    expect(await home.error(command)).toMatchObject({ code: 'denied', message: expect.stringContaining('brokered') });
+  onTestFinished(() => home.tvault('lock'));
+  await home.ok('unlock');
+  for (const flags of [
+    '--use-only',
+    '--secret',
+    '--host evil.test',
+    '--host *.a.test',
+    '--host x.a.test:8443/v1',
+    '--method any',
+    '--method GET,PUT',
+    '--in query:k',
+  ]) {
+    for (const command of ['edit KEY', 'set KEY other-dummy-value'])
+      expect([flags, (await home.error(`${command} ${flags}`, LOCKED)).code]).toEqual([flags, 'passphrase_required']);
+  }
+  const rulesAfter = async (command) => await home.json(command, LOCKED);
+  expect(await rulesAfter('set KEY second-dummy-value')).toMatchObject(rules);
+  expect(await rulesAfter('generate KEY')).toMatchObject(rules);
+  const narrow = { hosts: ['x.a.test/v1/y'], methods: ['GET'] };
+  expect(await rulesAfter('edit KEY --host x.a.test/v1/y --method get --in none')).toMatchObject(narrow);
+  expect(await rulesAfter('rollback KEY --to 1')).toMatchObject(narrow);
+
+  await home.ok('projects create child --extends default', LOCKED);
+  expect(await rulesAfter('set -p child KEY child-dummy-value')).toMatchObject(narrow);
+  await home.ok('projects create other', LOCKED);
+  await home.ok('set -p other KEY other-dummy-value --host evil.test', LOCKED);
+  expect(await home.error('copy KEY --to other', LOCKED)).toMatchObject({ code: 'denied' });
+  await home.ok('delete KEY -y', LOCKED);
+  expect(await rulesAfter('set KEY third-dummy-value')).toMatchObject(narrow);
+  home.write('a.env', 'KEY=imported-dummy-value\n');
+  await home.ok('import a.env --overwrite', LOCKED);
+  expect(await rulesAfter('list')).toMatchObject([narrow]);
+  expect(await home.json('edit KEY --secret')).not.toHaveProperty('hosts');
+});
