@@ -40,6 +40,9 @@ export interface Parts {
   readonly keeper: Keeper;
 }
 
+const MAX_PIECES = 4;
+/** Enough that the next chunk is read while the last is written. */
+const QUEUED_BYTES = 256 * 1024;
 const IDEMPOTENT = /^(?:GET|HEAD|OPTIONS)$/;
 
 /** One request and its response. */
@@ -151,8 +154,8 @@ export class Exchange {
     response.flushHeaders();
     for await (const pieces of body) {
       if (response.destroyed) return;
-      if (pieces.length > 0 && !response.write(pieces.length === 1 ? pieces[0] : Buffer.concat(pieces)))
-        await drained(response);
+      for (const piece of pieces.length > MAX_PIECES ? [Buffer.concat(pieces)] : pieces) response.write(piece);
+      if (response.writableNeedDrain && response.writableLength > QUEUED_BYTES) await drained(response);
     }
     response.end();
   }

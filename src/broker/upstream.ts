@@ -1,10 +1,11 @@
 import { lookup, type LookupAddress, type LookupOptions } from 'node:dns';
 import { once } from 'node:events';
 import { Agent, type ClientRequest, type ClientRequestArgs, request } from 'node:http';
-import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
+import { connect, isIP, type LookupFunction, type Socket, type TcpNetConnectOpts } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { checkServerIdentity, connect as connectTls, createSecureContext, type SecureContext } from 'node:tls';
 import { getProxyForUrl } from 'proxy-from-env';
+import { connectBatched } from './batching.js';
 import { connectThrough, proxyCredentials } from './connect.js';
 import type { Egress } from './egress.js';
 import { type Destination, isLoopback, withoutBrackets } from './hosts.js';
@@ -51,8 +52,7 @@ export class Upstream {
 
   /** A bare connection. */
   async open(destination: Destination): Promise<Socket> {
-    const host = withoutBrackets(destination.host);
-    if (isIP(host)) this.egress.checkAddress(destination, host);
+    const direct = this.directlyTo(destination);
     const proxy = proxyFor(destination);
     if (proxy && destination.secure)
       return connectThrough(proxy, `${destination.host}:${destination.port}`, this.verifying);
@@ -61,8 +61,7 @@ export class Upstream {
       if (proxy.protocol === 'http:') return ready(connect({ ...to, port: to.port || 80 }), 'connect');
       return ready(connectTls({ ...to, port: to.port || 443, ...this.verifying }), 'secureConnect');
     }
-    const options = { host, port: destination.port, noDelay: true, autoSelectFamily: true };
-    return ready(connect({ ...options, lookup: this.checkedLookup(destination) }), 'connect');
+    return ready(connect(direct), 'connect');
   }
 
   close(): void {
@@ -72,6 +71,12 @@ export class Upstream {
   /** Stated outright, since NODE_TLS_REJECT_UNAUTHORIZED=0 in the user's shell would turn it off. */
   private get verifying(): { rejectUnauthorized: true; secureContext: SecureContext } {
     return { rejectUnauthorized: true, secureContext: (this.context ??= createSecureContext({ ca: [this.roots()] })) };
+  }
+
+  private directlyTo(destination: Destination): TcpNetConnectOpts {
+    const host = withoutBrackets(destination.host);
+    if (isIP(host)) this.egress.checkAddress(destination, host);
+    return { host, port: destination.port, autoSelectFamily: true, lookup: this.checkedLookup(destination) };
   }
 
   /** The addresses that are checked are the ones that are dialled, so a second answer cannot differ. */
@@ -89,9 +94,9 @@ export class Upstream {
 
   private async openSecurely(destination: Destination): Promise<Socket> {
     const host = withoutBrackets(destination.host);
-    const secured = connectTls({
+    const secured = connectBatched({
       ...this.verifying,
-      socket: await this.open(destination),
+      ...(proxyFor(destination) ? { socket: await this.open(destination) } : this.directlyTo(destination)),
       servername: isIP(host) ? undefined : host,
       checkServerIdentity: (_name, certificate) => checkServerIdentity(host, certificate),
       ALPNProtocols: ['http/1.1'],
@@ -130,5 +135,5 @@ async function ready<Stream extends Socket>(socket: Stream, event: string): Prom
   const timedOut = (): void => void socket.destroy(Object.assign(new Error(), { code: 'time-out' }));
   const timer = setTimeout(timedOut, CONNECT_PATIENCE_MS);
   await once(socket, event).finally(() => clearTimeout(timer));
-  return socket;
+  return socket.setNoDelay();
 }

@@ -28,6 +28,8 @@ export function readEnvFiles(paths: readonly string[], { format, expand, isTempl
   const assignments = paths.flatMap((path) => {
     const file = path === STDIN ? 'standard input' : path;
     const text = readText(path, file, MAX_FILE_BYTES);
+    if (text.startsWith('-----BEGIN AGE ENCRYPTED FILE'))
+      throw new TvaultError('invalid_input', `${file} is a sealed file.`, 'Give it with --sealed FILE.');
     const isJson = format ? format === 'json' : path.endsWith('.json') || text.trimStart().startsWith('{');
     const inFile = isJson ? parseFlatJson(text, file) : parseDotenv(text, file, { isTemplate });
     const earlier = new Map<string, Assignment>();

@@ -1,6 +1,6 @@
 import type { Gaps } from './gaps.js';
 import { type PatternSet, Scanner } from './scanner.js';
-import { ColourlessView, ESCAPE, UnwrappedView } from './views.js';
+import { ColourlessView, mayHaveColourCode, UnwrappedView } from './views.js';
 import { loadPiece, PIECE_BYTES } from './workspace.js';
 
 export interface Patterns {
@@ -59,7 +59,10 @@ export class Matcher {
   private readonly lanes: [raw: Lane, plain: Lane, joined: Lane];
 
   /** `found` gets matches in no particular order, and may get one twice. */
-  constructor(patterns: Patterns, found: (match: Match) => void) {
+  constructor(
+    private readonly patterns: Patterns,
+    found: (match: Match) => void,
+  ) {
     this.lanes = [
       // The raw bytes are searched too, since a secret can overlap what looks like a colour code.
       new Lane(patterns.exact, [], found),
@@ -98,11 +101,11 @@ export class Matcher {
     const [raw, plain, joined] = this.lanes;
     const inStep = raw.unfinishedFrom === plain.unfinishedFrom && raw.scanner.unfinished === plain.scanner.unfinished;
     const span = loadPiece(piece);
-    const colourless = this.colourless.take(span, piece.includes(ESCAPE), isLast);
+    const colourless = this.colourless.take(span, mayHaveColourCode(span), isLast);
     raw.scanner.scan(span);
     if (inStep && colourless === span) plain.scanner.copy(raw.scanner, piece.length);
     else plain.scanner.scan(colourless);
-    joined.scanner.scan(this.unwrapped.take(colourless));
+    joined.scanner.scan(this.unwrapped.take(colourless, this.patterns.wrapping.shortestAscii));
     this.position += piece.length;
 
     const joinedFrom = joined.scanner.position - Math.max(1, joined.scanner.unfinished);

@@ -1,6 +1,6 @@
 import { Automaton, type Pattern, ROOT } from './automaton.js';
 import { buildFilters, type Filter, FILTER_REACH } from './filter.js';
-import { BYTES, type Span } from './workspace.js';
+import { BYTES, PIECE_BYTES, type Span } from './workspace.js';
 
 /** Past this the automaton starts afresh, so that its memory stays bounded however many secrets go by. */
 const MAX_STATES = 1 << 19;
@@ -12,10 +12,16 @@ export class PatternSet {
   private builtFilters?: Filter[];
   /** How many bytes have been searched for it, in all streams. */
   searched = 0;
+  /** The length of the shortest pattern, or 0 unless all are ASCII. */
+  readonly shortestAscii: number;
 
   constructor(patterns: Iterable<Pattern>) {
     this.patterns = [...patterns].sort((a, b) => (a.bytes < b.bytes ? -1 : 1));
     this.current = new Automaton(this.patterns);
+    this.shortestAscii = this.patterns.reduce(
+      (least, { bytes }) => (/[\x80-\xff]/.test(bytes) ? 0 : Math.min(least, bytes.length)),
+      PIECE_BYTES,
+    );
   }
 
   get longest(): number {

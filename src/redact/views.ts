@@ -1,13 +1,26 @@
+import { binaryPartOf } from './binary.js';
 import { Gaps } from './gaps.js';
-import { BYTES, COLOURLESS_REGION, type Span, UNWRAPPED_REGION, WORDS } from './workspace.js';
+import { BUFFER, BYTES, COLOURLESS_REGION, type Span, UNWRAPPED_REGION, WORDS } from './workspace.js';
 
-export const ESCAPE = 0x1b;
+const ESCAPE = 0x1b;
+const CODE_OPENINGS = [Buffer.from('\x1b['), Buffer.from('\x1b(')];
 const MAX_CODE_BYTES = 64;
 const UNFINISHED = -1;
 
 /** The codes that `ColourlessView` leaves out. */
 // eslint-disable-next-line no-control-regex
 export const COLOUR_CODES = /\x1b(?:\[[0-9:;]{0,61}[mK]|\(B)/g;
+
+/** Binary data is full of escape bytes, and hardly ever has a code. */
+export function mayHaveColourCode({ start, end }: Span): boolean {
+  const piece = BUFFER.subarray(start, end);
+  if (!piece.includes(ESCAPE)) return false;
+  for (const opening of CODE_OPENINGS) {
+    for (let at = piece.indexOf(opening); at !== -1; at = piece.indexOf(opening, at + 1))
+      if (colourCodeLength(start + at, end) !== 0) return true;
+  }
+  return piece.at(-1) === ESCAPE;
+}
 
 /** A stream without its colour codes. */
 export class ColourlessView {
@@ -17,8 +30,8 @@ export class ColourlessView {
   private position = 0;
 
   /** Returns the piece itself if there is nothing to leave out. */
-  take(piece: Span, hasEscape: boolean, isLast: boolean): Span {
-    if (!hasEscape && this.undecided.length === 0) {
+  take(piece: Span, mayHaveCode: boolean, isLast: boolean): Span {
+    if (!mayHaveCode && this.undecided.length === 0) {
       this.position += piece.end - piece.start;
       return piece;
     }
@@ -57,12 +70,23 @@ export class UnwrappedView {
     return text.replace(/[\r\n][\r\n \t]*/g, '');
   }
 
-  take({ start, end }: Span): Span {
-    const { gaps } = this;
+  /** The view also leaves out binary data in which `shortestText` ASCII bytes never come in a row. */
+  take(span: Span, shortestText: number): Span {
     const origin = this.position - UNWRAPPED_REGION;
+    const binary = binaryPartOf(span, shortestText);
+    let to = this.copy(span.start, binary?.start ?? span.end, UNWRAPPED_REGION, origin);
+    if (binary) {
+      this.gaps.add(origin + to, binary.end - binary.start);
+      to = this.copy(binary.end, span.end, to, origin);
+    }
+    this.position = origin + to;
+    return { start: UNWRAPPED_REGION, end: to };
+  }
+
+  private copy(at: number, end: number, to: number, origin: number): number {
+    const { gaps } = this;
     let { afterLineEnd } = this;
-    let at = start;
-    let to = UNWRAPPED_REGION;
+    const next = BYTES[end]!;
     BYTES[end] = 0x0b; // Ends the last copy, and is not blank.
     for (;;) {
       if (afterLineEnd) {
@@ -82,9 +106,9 @@ export class UnwrappedView {
         to++;
       }
     }
+    BYTES[end] = next;
     this.afterLineEnd = afterLineEnd;
-    this.position = origin + to;
-    return { start: UNWRAPPED_REGION, end: to };
+    return to;
   }
 }
 

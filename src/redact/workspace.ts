@@ -12,6 +12,8 @@ export const COLOURLESS_REGION = RAW_REGION + REGION_BYTES;
 export const UNWRAPPED_REGION = COLOURLESS_REGION + REGION_BYTES;
 
 export const BYTES = new Uint8Array(UNWRAPPED_REGION + REGION_BYTES);
+/** For its native search. */
+export const BUFFER = Buffer.from(BYTES.buffer);
 export const WORDS = new DataView(BYTES.buffer);
 
 /** A stretch of the workspace, valid until the next piece. */

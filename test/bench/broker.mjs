@@ -1,4 +1,4 @@
-// curl through `tvault broker` and `tvault run`, against curl going direct to the same TLS server.
+// Clients through `tvault broker`, against the same clients going direct to the same TLS server.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { secrets } from './data.mjs';
 import { median, race, report, reportAdded, reportLimit } from './measure.mjs';
 import { env, scratch, vault } from './workspace.mjs';
+
+const DOWNLOAD = `https.get(process.argv[1], { headers: { authorization: process.env.SECRET_0 } }, (response) => response.resume())`;
 
 async function firstLine(argv, options) {
   const child = spawn(argv[0], argv.slice(1), { stdio: ['pipe', 'pipe', 'inherit'], ...options });
@@ -20,6 +22,7 @@ export async function broker() {
     ...env,
     SSL_CERT_FILE: join(scratch, 'ca.pem'),
     CURL_CA_BUNDLE: join(scratch, 'ca.pem'),
+    NODE_EXTRA_CA_CERTS: join(scratch, 'ca.pem'),
     SECRET_0: 'none',
   };
   writeFileSync(direct.SSL_CERT_FILE, server.ca);
@@ -50,12 +53,18 @@ export async function broker() {
     (way) => median(linesOf(curl(way, '-w', '~%{time_total} ', `${url}/[1-3000]`))) * 1000,
   );
   reportAdded('broker: keep-alive request / direct', through, straight, 1);
-  for (const kind of ['binary', 'text']) {
-    const [baseline, time] = race(
-      ways.map((way) => curl(way, '-o', '/dev/null', `${url}/${kind}`)),
-      3,
-    );
-    report(`broker: 1 GiB of ${kind} / direct`, time, baseline, 3);
+  const node = (way, target) => ({ argv: ['node', '-e', DOWNLOAD, target], env: way });
+  for (const [name, client] of [
+    ['Node', node],
+    ['curl', (way, target) => curl(way, '-o', '/dev/null', target)],
+  ]) {
+    for (const kind of ['binary', 'text']) {
+      const [baseline, time] = race(
+        ways.map((way) => client(way, `${url}/${kind}`)),
+        3,
+      );
+      report(`broker: 1 GiB of ${kind} to ${name} / direct`, time, baseline, 3);
+    }
   }
   const statuses = linesOf(
     curl(

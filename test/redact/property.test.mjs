@@ -86,9 +86,26 @@ function* split(input, sizes) {
   }
 }
 
-test('the matcher covers the same bytes as the naive reference, however the input is split', () => {
+// Long ASCII values among bytes that are mostly not ASCII, where the matcher skips.
+const binaryScenario = fc.array(from('abcXYZ019', 12, 40), { minLength: 1, maxLength: 3 }).chain((values) => {
+  const form = fc
+    .tuple(fc.constantFrom(...values), fc.constantFrom(...ENCODERS), fc.nat(50), intruder)
+    .map(([text, encode, at, extra]) => encode(text).slice(0, at) + extra + encode(text).slice(at));
+  return fc.record({
+    secrets: fc.constant(values.map((value, index) => ({ name: `S${index}`, value }))),
+    input: fc
+      .array(fc.oneof(form, from('\xff\x80\xe9a\n\x1b[', 0, 200)), { maxLength: 24, size: 'max' })
+      .map((pieces) => Buffer.from('\xff'.repeat(4200) + pieces.join(''), 'latin1')),
+    sizes: fc.array(fc.integer({ min: 1, max: 900 }), { minLength: 1 }),
+  });
+});
+
+test.for([
+  ['text', scenario],
+  ['binary data', binaryScenario],
+])('in %s, the matcher covers the same bytes as the naive reference, however it is split', ([, scenarios]) => {
   fc.assert(
-    fc.property(scenario, ({ secrets, input, sizes }) => {
+    fc.property(scenarios, ({ secrets, input, sizes }) => {
       const covered = Buffer.alloc(input.length);
       let settled = 0;
       const matcher = new Matcher(compilePatterns(secrets), ({ start, end }) => {
