@@ -25,6 +25,7 @@ complete -c tvault -n 'test (count (commandline -opc)) = 1' -a rm -d 'Delete a s
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a list -d 'List the project\'s secrets, without values'
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a ls -d 'List the project\'s secrets, without values'
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a search -d 'Find secrets by name, description or age'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a file -d 'add, list, get, remove, history, rollback'
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a unlock -d 'Type the passphrase once, for the day'
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a lock -d 'End the unlock agent, and revoke every handle'
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a agent -d 'start, status, stop'

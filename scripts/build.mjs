@@ -20,9 +20,10 @@ const OWN_CHUNKS = [
   'operations/http-request',
   'broker/authority',
   'agent/broker-server',
+  'sandbox/index',
   'mcp/server',
   'cli/complete',
-  ...'activity agent broker completion docs doctor import lifecycle mcp mcp-init projects scan sealed'
+  ...'activity agent broker completion docs doctor file import lifecycle mcp mcp-init projects scan sealed'
     .split(' ')
     .map((name) => `cli/commands/${name}`),
   'cli/sealed-input',
@@ -78,6 +79,7 @@ const plain = await build({
   entryPoints: {
     library: 'src/library/index.ts',
     preload: 'src/library/preload.ts',
+    relay: 'src/sandbox/relay.ts',
     undici: 'undici',
   },
   outdir: 'dist',

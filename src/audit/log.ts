@@ -12,6 +12,8 @@ export interface Entry {
   readonly project?: string;
   /** A secret of another project, such as an inherited one, is written PROJECT/NAME. */
   readonly names: readonly string[];
+  /** Credential files. One of another project is written PROJECT:NAME. */
+  readonly files?: readonly string[];
   readonly front_end: string;
   readonly client?: string;
   /** How the vault was unlocked. */

@@ -1,5 +1,5 @@
 import ipaddr from 'ipaddr.js';
-import { allows, type Destination, formatHost, type HostRule, reaches, withoutBrackets } from './hosts.js';
+import { allows, type Destination, formatHost, type HostRule, isLoopback, reaches, withoutBrackets } from './hosts.js';
 import { Refusal } from './refusal.js';
 
 export interface EgressOptions {
@@ -21,6 +21,14 @@ export class Egress {
     return this.options.tunnelled.some((rule) => reaches(rule, destination));
   }
 
+  get listsLoopback(): boolean {
+    return this.rules.some(({ host }) => isLoopback(host));
+  }
+
+  private get rules(): HostRule[] {
+    return [...this.secretHosts(), ...this.options.allowed, ...this.options.tunnelled];
+  }
+
   hasSecretFor(destination: Destination): boolean {
     return this.secretHosts().some((rule) => reaches(rule, destination));
   }
@@ -35,16 +43,14 @@ export class Egress {
 
   /** A listed name can be made to resolve to anything, such as a cloud's metadata service. */
   checkAddress(destination: Destination, address: string): void {
-    const { listed, allowed, tunnelled } = this.options;
     const parsed = ipaddr.process(address);
-    if (!listed || isPublic(parsed)) return;
+    if (!this.options.listed || isPublic(parsed)) return;
     const isIt = ({ host }: Destination): boolean =>
       host === 'localhost'
         ? parsed.range() === 'loopback'
         : ipaddr.isValid(withoutBrackets(host)) &&
           ipaddr.process(withoutBrackets(host)).toString() === parsed.toString();
-    if ([...this.secretHosts(), ...allowed, ...tunnelled].some((rule) => rule.port === destination.port && isIt(rule)))
-      return;
+    if (this.rules.some((rule) => rule.port === destination.port && isIt(rule))) return;
     const literal = formatHost({
       ...destination,
       host: parsed.kind() === 'ipv6' ? `[${parsed.toString()}]` : parsed.toString(),

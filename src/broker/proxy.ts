@@ -11,6 +11,7 @@ import { asRefusal, Refusal, renderRefusal } from './refusal.js';
 import { splice } from './splice.js';
 
 const TLS_HANDSHAKE = 0x16;
+const MAX_CONNECTIONS = 2000;
 const USER = 'tvault';
 
 const digestOf = (text: string): Buffer => createHash('sha256').update(text).digest();
@@ -48,6 +49,7 @@ export class Proxy {
     private readonly parts: Parts,
     private readonly authority: () => Promise<Authority>,
   ) {
+    this.server.maxConnections = MAX_CONNECTIONS;
     this.server
       .on('connection', (socket) => this.track(socket))
       .on('request', (request, response) => this.serve(request, response))
@@ -66,8 +68,8 @@ export class Proxy {
     return (this.server.address() as AddressInfo).port;
   }
 
-  urlAt(port: number): string {
-    return `http://${USER}:${this.token}@127.0.0.1:${port}`;
+  urlAt(host: string, port: number): string {
+    return `http://${USER}:${this.token}@${host}:${port}`;
   }
 
   close(): void {

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { callerEnvironment } from '../system/launch.js';
 import { certificatesIn, userRoots } from '../system/roots.js';
 
 /** curl and wget read only the lower-case ones, and npm prefers its own. */
@@ -20,15 +21,35 @@ export interface Route {
   readonly authority: string;
 }
 
+export interface GuestView {
+  readonly folder: string;
+  readonly seenAt: string;
+  /** Whether `localhost` is left to mean the guest itself. */
+  readonly hasOwnLoopback: boolean;
+}
+
+/** The same for a sandbox. No file that its own variables name is read, since that would bring it inside. */
+export function guestVariables(
+  route: Route,
+  injected: ReadonlyMap<string, string>,
+  guest: GuestView,
+): [string, string][] {
+  for (const name of ['preload.cjs', 'undici.cjs']) copyFileSync(join(__dirname, name), join(guest.folder, name));
+  const trust = [...callerEnvironment()].filter(([name]) => name === 'SSL_CERT_FILE' || name === 'NODE_EXTRA_CA_CERTS');
+  const environment = new Map([...trust, ['WGETRC', ''], ['NODE_OPTIONS', injected.get('NODE_OPTIONS') ?? '']]);
+  return routingVariables(route, environment, guest.folder, guest);
+}
+
 /** The variables that lead programs through the broker. The files that they name are written to `folder`. */
 export function routingVariables(
   { proxyUrl, authority }: Route,
   environment: ReadonlyMap<string, string>,
   folder: string,
+  guest?: GuestView,
 ): [string, string][] {
   function write(name: string, text: string | Buffer): string {
     writeFileSync(join(folder, name), text, { mode: 0o644 });
-    return join(folder, name);
+    return join(guest?.seenAt ?? folder, name);
   }
   // With the user's roots, for tunnelled hosts and for what is not HTTP.
   const bundle = write('bundle.pem', authority + userRoots(environment));
@@ -39,10 +60,10 @@ export function routingVariables(
   const wgetrc = environment.get('WGETRC') ?? join(environment.get('HOME') ?? '/', '.wgetrc');
   const ownWgetrc = existsSync(wgetrc) ? readFileSync(wgetrc, 'utf8') : '';
   // Node 20's fetch and https.get ignore proxy variables.
-  const preload = `--require ${JSON.stringify(join(__dirname, 'preload.cjs'))}`;
+  const preload = `--require ${JSON.stringify(join(guest?.seenAt ?? __dirname, 'preload.cjs'))}`;
   return [
     ...PROXY_VARIABLES.map((name): [string, string] => [name, proxyUrl]),
-    ...BYPASS_VARIABLES.map((name): [string, string] => [name, '']),
+    ...BYPASS_VARIABLES.map((name): [string, string] => [name, guest?.hasOwnLoopback ? 'localhost,127.0.0.1,::1' : '']),
     ...BUNDLE_VARIABLES.map((name): [string, string] => [name, bundleFor(name)]),
     ['NODE_EXTRA_CA_CERTS', write('extra.pem', authority + (certificatesIn(environment, 'NODE_EXTRA_CA_CERTS') ?? ''))],
     ['NODE_OPTIONS', `${preload} ${environment.get('NODE_OPTIONS') ?? ''}`.trim()],

@@ -50,7 +50,9 @@ export class Access {
     return this.send({ action, project, input }, cliCaller());
   }
 
-  async send<A extends Action>(request: Request<A>, caller: Caller): Promise<Result<A>> {
+  async send<A extends Action>(bare: Request<A>, caller: Caller): Promise<Result<A>> {
+    const { scope } = this.invocation;
+    const request = scope && bare.project === this.invocation.project ? { ...bare, scope } : bare;
     const agent = await this.agent();
     let refusal: TvaultError | undefined;
     try {

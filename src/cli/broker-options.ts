@@ -11,7 +11,8 @@ export function limitsOf(invocation: Invocation): Limits {
 }
 
 export function brokerSettingsOf(invocation: Invocation): BrokerSettings {
-  const listed = invocation.text('egress') === 'listed';
+  const listed =
+    (invocation.text('egress') ?? (invocation.text('sandbox') === 'bwrap' ? 'listed' : 'any')) === 'listed';
   if (!listed && invocation.has('allow-host'))
     throw new TvaultError('usage', '--allow-host goes with --egress listed.', 'Without that, every host is allowed.');
   return {

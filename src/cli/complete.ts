@@ -1,5 +1,6 @@
 import { readText, STDIN } from '../formats/text.js';
 import { readLocked } from '../operations/catalog.js';
+import { filesOf } from '../operations/file-catalog.js';
 import { secretsOf } from '../operations/lookup.js';
 import { Invocation } from './invocation.js';
 import { asLines, print } from './output.js';
@@ -82,6 +83,8 @@ function namesFor(kind: ArgumentSpec['complete'], invocation: Invocation): Itera
     case 'secret':
     case 'secrets':
       return secretsOf(readLocked(invocation.folder), invocation.project).keys();
+    case 'credential-file':
+      return filesOf(readLocked(invocation.folder), invocation.project).keys();
     case 'project':
       return readLocked(invocation.folder).projectNames();
     case 'command':

@@ -1,7 +1,9 @@
 import { TvaultError } from '../errors.js';
 import { parseTime } from '../formats/time.js';
 import { chosenProject, type CurrentProject } from '../operations/current-project.js';
+import { projectOfScope, type Scope } from '../operations/scope-name.js';
 import type { Selectors } from '../operations/selection.js';
+import { requireTextArguments } from '../system/launch.js';
 import { folderFrom } from '../vault/folder.js';
 import { note, print, printJson } from './output.js';
 import { GLOBAL_OPTIONS } from './table/shared.js';
@@ -67,7 +69,21 @@ export class Invocation {
     return (this.knownFolder ??= folderFrom(this.setting('vault')));
   }
 
+  get scope(): Scope | undefined {
+    const [label, profile] = [this.setting('scope'), this.setting('profile')];
+    if (label === undefined && profile !== undefined)
+      throw new TvaultError('usage', '--profile goes with --scope.', 'Add --scope PLATFORM:ID, or use --project.');
+    if (label === undefined) return undefined;
+    if (this.has('project'))
+      throw new TvaultError('usage', '--scope and --project exclude each other.', 'Leave one of them out.');
+    // Two ids that differ only in bytes that are not text must not become one.
+    requireTextArguments();
+    return { label, profile };
+  }
+
   get currentProject(): CurrentProject {
+    const { scope } = this;
+    if (scope) return { project: projectOfScope(scope.label), chosen_by: 'scope' };
     const project = this.setting('project');
     return project === undefined
       ? chosenProject(this.folder)
@@ -80,7 +96,7 @@ export class Invocation {
 
   /** For the commands that span all projects unless one is named. */
   get projectFlag(): string | undefined {
-    return this.has('project') ? this.project : undefined;
+    return this.has('project') || this.scope ? this.project : undefined;
   }
 
   get mayUseAgent(): boolean {

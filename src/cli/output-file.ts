@@ -19,7 +19,7 @@ export function outputFile(invocation: Invocation): string | undefined {
   return path;
 }
 
-export function writeOutput(path: string, text: string, { append = false } = {}): void {
+export function writeOutput(path: string, text: string | Buffer, { append = false } = {}): void {
   try {
     if (append || (existsSync(path) && !statSync(path).isFile())) writeFileSync(path, text, { flag: 'a', mode: 0o600 });
     else writeDurably(path, text);

@@ -1,14 +1,20 @@
 import { TvaultError } from '../errors.js';
 import { hasBrokenReference, PLACEHOLDER_START } from '../formats/references.js';
 import type { RunRequest } from '../operations/use.js';
+import type { Mode } from '../sandbox/guest.js';
 import type { Invocation } from './invocation.js';
 import { note } from './output.js';
 
 /** What `run` is to start, and what it asks the vault for. */
-export async function runRequest(invocation: Invocation): Promise<{ argv: readonly string[]; request: RunRequest }> {
+export async function runRequest(
+  invocation: Invocation,
+  mode: Mode,
+): Promise<{ argv: readonly string[]; request: RunRequest }> {
   const { argv, program, placeholders } = await commandOf(invocation);
   const request = {
     ...invocation.selectors,
+    files: invocation.list('file'),
+    mode,
     redact: !invocation.has('no-redact'),
     program,
     placeholders,

@@ -2,10 +2,7 @@ import { existsSync, lstatSync, realpathSync, statSync, writeFileSync } from 'no
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, reasonOf, TvaultError } from '../errors.js';
-import { isInside, writeDurably } from '../system/files.js';
-
-const realOnes = (paths: readonly string[]): string[] =>
-  paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
+import { isInside, realOnes, writeDurably } from '../system/files.js';
 
 /** Some clients start their servers in `/` or the home folder, which says nothing of where the work is. */
 export const startedAnywhere = (): boolean => ['/', homedir()].includes(process.cwd());

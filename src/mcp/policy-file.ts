@@ -16,7 +16,7 @@ const listOf =
   (value: unknown): boolean =>
     Array.isArray(value) && value.every(fits);
 
-const GLOB = /^(?:[\w.*?-]|\[[!^]?(?:\w-\w|[\w.])+\])+$/;
+const GLOB = /^(?:[\w.*?/-]|\[[!^]?(?:\w-\w|[\w.])+\])+$/;
 const GLOBS: Field = [
   'a list of names or globs, such as ["DB_*"]',
   listOf((item) => typeof item === 'string' && GLOB.test(item)),
@@ -50,6 +50,7 @@ const REQUIRED: Record<string, Field> = {
 const FIELDS: Record<string, Field> = {
   ...REQUIRED,
   secrets_use_only: GLOBS,
+  sandbox: ['bwrap or host', (value) => value === 'bwrap' || value === 'host'],
   allow_http: BOOLEAN,
   hosts_allow: ['a list of hosts, such as [registry.example.com]', listOf(isHost)],
   commands_allow: [
@@ -115,6 +116,10 @@ max_reads_per_session: 0
 
 # Usable in a command, but never shown, exported or sealed.
 secrets_use_only: ["*"]
+
+# Run them in bubblewrap (Linux): no sight of the vault, and no network but the brokered secrets' hosts and these.
+# sandbox: bwrap
+# hosts_allow: [packages.example.com]
 
 # Let vault_http_request call the hosts that brokered secrets list. It needs no right to run commands.
 # allow_http: true

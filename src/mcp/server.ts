@@ -86,7 +86,7 @@ async function invoke(tool: Tool, input: unknown, server: Server, setup: Setup, 
       },
       link: setup.link(caller, project, policy),
       catalog: () => readLocked(folder).restrictTo(visibilityUnder(policy)),
-      paths: async () => new Paths(await rootsOf(server), [folder, setup.passphraseFile ?? folder]),
+      paths: async () => new Paths(await rootsOf(server), setup.concealed),
     };
     return await tool.act(data as never, call);
   } catch (failure) {

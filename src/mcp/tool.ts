@@ -13,7 +13,8 @@ import type { Paths } from './paths.js';
 export interface Setup {
   readonly folder: string;
   readonly policy: Policy;
-  readonly passphraseFile?: string;
+  /** Vault folders and passphrase files. */
+  readonly concealed: readonly string[];
   readonly currentProject: () => string;
   readonly send: <A extends Action>(request: Request<A>, caller: Caller) => Promise<Result<A>>;
   readonly link: (caller: Caller, project: string, policy: Policy) => VaultLink;

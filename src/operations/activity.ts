@@ -26,7 +26,12 @@ export function* findEntries(folder: string, { since, until, action, key, projec
   for (const entry of entriesSince(folder, since)) {
     if (until !== undefined && Date.parse(entry.time) > until) continue;
     if (action !== undefined && entry.action !== action) continue;
-    if (key !== undefined && !entry.names.some((name) => name === key || name.endsWith(`/${key}`))) continue;
+    if (
+      key !== undefined &&
+      !entry.names.some((name) => name === key || name.endsWith(`/${key}`)) &&
+      !entry.files?.some((name) => name === key || name.endsWith(`:${key}`))
+    )
+      continue;
     if (
       project !== undefined &&
       entry.project !== project &&

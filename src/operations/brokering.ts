@@ -1,4 +1,5 @@
 // A broker tied to its vault: it follows changes, obeys `tvault lock`, and audits.
+import type { ListenOptions } from 'node:net';
 import { checkLog, type Entry } from '../audit/log.js';
 import type { Authority } from '../broker/authority.js';
 import { Egress } from '../broker/egress.js';
@@ -8,9 +9,10 @@ import { formatHost, parseHost } from '../broker/hosts.js';
 import { Proxy } from '../broker/proxy.js';
 import { Refusal } from '../broker/refusal.js';
 import { Upstream } from '../broker/upstream.js';
-import { type Route, routingVariables } from '../broker/variables.js';
+import { guestVariables, type Route, routingVariables } from '../broker/variables.js';
 import { asTvaultError, reasonOf, TvaultError } from '../errors.js';
 import { withoutValues } from '../redact/marker.js';
+import type { Reach } from '../sandbox/guest.js';
 import { callerEnvironment } from '../system/launch.js';
 import { userRoots } from '../system/roots.js';
 import type { Contents } from '../vault/contents.js';
@@ -48,6 +50,7 @@ export class Brokering implements Keeper {
   /** Hears each entry that goes to the audit log. */
   onReport?: (report: Report) => void;
   private readonly proxy: Proxy;
+  private readonly egress: Egress;
   private madeAuthority?: Promise<Authority>;
   private lockSeen: string;
   /** The state of the vault file that every held secret is known to agree with. */
@@ -66,28 +69,44 @@ export class Brokering implements Keeper {
     };
     if (options.tunnelled.some(({ prefix, secure }) => prefix !== '' || !secure))
       throw new TvaultError('usage', '--tunnel takes HOST[:PORT]: a tunnel shows no path.', 'Leave out the rest.');
-    const egress = new Egress(options, () => [...handles.held.values()].flatMap(({ hosts }) => hosts));
+    const egress = (this.egress = new Egress(options, () => [...handles.held.values()].flatMap(({ hosts }) => hosts)));
     const upstream = new Upstream(egress, () => userRoots(callerEnvironment()));
     this.proxy = new Proxy({ handles, egress, upstream, keeper: this }, () => this.authority);
     this.lockSeen = link ? lockStamp(link.folder) : '';
   }
 
-  async listen({ port = 0 } = {}): Promise<Route> {
-    const [proxyUrl, { pem }] = await Promise.all([this.listenPlainly(port), this.authority]);
+  async listen(address: ListenOptions = {}, relayPort?: number): Promise<Route> {
+    const [proxyUrl, { pem }] = await Promise.all([this.listenPlainly(address, relayPort), this.authority]);
     return { proxyUrl, authority: pem };
   }
 
   /** For a client that sends whole URLs, and so needs no certificate. Returns the proxy's URL. */
-  async listenPlainly(port = 0): Promise<string> {
+  async listenPlainly({ host = '127.0.0.1', port = 0, path }: ListenOptions = {}, relayPort?: number): Promise<string> {
     try {
-      return this.proxy.urlAt(await this.proxy.listen({ host: '127.0.0.1', port }));
+      const bound = await this.proxy.listen(path ? { path } : { host, port });
+      return this.proxy.urlAt(host, relayPort ?? bound);
     } catch (error) {
       throw new TvaultError(
         'failed',
-        `The broker cannot listen on 127.0.0.1: ${reasonOf(error)}.`,
+        `The broker cannot listen on ${path ?? host}: ${reasonOf(error)}.`,
         'Try another --port.',
       );
     }
+  }
+
+  /** Listens, writes the trust files to `folder`, and returns the variables that a child needs. */
+  async serveChild(
+    environment: ReadonlyMap<string, string>,
+    folder: string,
+    reach?: Reach,
+  ): Promise<[string, string][]> {
+    const route = await this.listen(reach?.listen, reach?.relayPort);
+    if (!reach) return routingVariables(route, environment, folder);
+    return guestVariables(route, environment, {
+      folder,
+      seenAt: reach.folder,
+      hasOwnLoopback: !this.egress.listsLoopback,
+    });
   }
 
   close(): void {

@@ -11,7 +11,7 @@ export interface Caller {
 
 /** Enough to use and reveal secrets, which a sealed file can supply too. */
 export interface ReadContext extends Pick<Context, 'contents' | 'project' | 'policy' | 'touch'> {
-  readonly keys: Pick<Keys, 'openValue'>;
+  readonly keys: Pick<Keys, 'openValue' | 'openFile'>;
 }
 
 /** What the gate gives an operation: the authenticated vault, as of now. */
@@ -25,6 +25,6 @@ export interface Context {
   readonly policy?: Policy;
   /** False when the unlock agent stands in for it, and for an MCP client. */
   readonly hasPassphrase: boolean;
-  /** Notes a secret for the audit entry. */
-  readonly touch: (project: string, name: string) => void;
+  /** Notes a secret or a file for the audit entry. */
+  readonly touch: (project: string, name: string, kind?: 'file') => void;
 }

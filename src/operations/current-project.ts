@@ -12,7 +12,7 @@ export interface Choices {
 
 export interface CurrentProject {
   readonly project: string;
-  readonly chosen_by: 'flag' | 'environment' | 'folder' | 'use' | 'default';
+  readonly chosen_by: 'flag' | 'scope' | 'environment' | 'folder' | 'use' | 'default';
   readonly bound_folder?: string;
 }
 

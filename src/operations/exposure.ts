@@ -64,7 +64,11 @@ function looksPlain(name: string, value: string): boolean {
   return IDENTIFYING_NAME.test(name) && WORD_OR_HOST.test(value);
 }
 
-export function requireRevealable(records: readonly Pick<SecretRecord, 'name' | 'exposure'>[], policy?: Policy): void {
+export function requireRevealable(
+  records: readonly Pick<SecretRecord, 'name' | 'exposure'>[],
+  policy?: Policy,
+  flag = '--only',
+): void {
   const refused = records.filter(({ name, exposure }) => !isRevealable(exposure) || isUseOnlyUnder(policy, name));
   if (refused.length === 0) return;
   const names = refused.map(({ name }) => name);
@@ -72,8 +76,8 @@ export function requireRevealable(records: readonly Pick<SecretRecord, 'name' | 
   throw new TvaultError(
     'denied',
     `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} ${[...kinds].join(' or ')}, and cannot be revealed.`,
-    policy ? 'Use vault_run_with_secrets.' : `tvault run --only ${names.join(',')} -- COMMAND`,
-    names,
+    policy ? 'Use vault_run_with_secrets.' : `tvault run ${flag} ${names.join(',')} -- COMMAND`,
+    flag === '--only' ? names : [],
   );
 }
 

@@ -9,10 +9,13 @@ import { purgeExpired } from './history.js';
 import { authorize, requireKeysAllowed, visibilityUnder } from './policy.js';
 import { tryToRecord } from './record.js';
 import { type Action, OPERATIONS, type Request, type Result } from './registry.js';
+import type { Scope } from './scope-name.js';
+import { startScope } from './scopes.js';
 import { type Attempt, Trail } from './trail.js';
 
 interface Passage<R> extends Attempt {
   readonly act: (context: Context) => R;
+  readonly scope?: Scope;
   /** The keys to commit under, if they change. */
   readonly next?: Keys;
 }
@@ -57,13 +60,21 @@ export class Gate {
     return this.vault.isCurrent;
   }
 
-  perform<A extends Action>({ action, project, input, policy }: Request<A>, caller: Caller): Promise<Result<A>> {
+  async perform<A extends Action>(
+    { action, project, input, policy, scope }: Request<A>,
+    caller: Caller,
+  ): Promise<Result<A>> {
+    if (scope?.profile !== undefined && !this.vault.hasProject(project))
+      await this.pass(
+        { action: 'scope-create', project, writes: true, act: (context) => startScope(context, scope) },
+        caller,
+      );
     const { act, writes } = OPERATIONS[action] as {
       act: (context: Context, input: unknown) => Result<A>;
       writes: boolean;
     };
     return this.pass(
-      { action, project, policy, asked: input as object, writes, act: (context) => act(context, input) },
+      { action, project, policy, scope, asked: input as object, writes, act: (context) => act(context, input) },
       caller,
     );
   }
@@ -78,11 +89,7 @@ export class Gate {
 
   /** Puts the vault under `next` in one commit, with every value sealed afresh. */
   rotate(next: Keys, caller: Caller): Promise<void> {
-    const act = ({ contents, keys }: Context): void =>
-      contents.mapRecords((project, each) => ({
-        ...each,
-        value: next.sealValue(project, each.name, each.version, keys.openValue(project, each)),
-      }));
+    const act = ({ contents, keys }: Context): void => keys.reseal(contents, next);
     return this.pass({ action: 'rotate', writes: true, act, next }, caller);
   }
 
@@ -109,6 +116,7 @@ export class Gate {
       if (policy) authorize(policy, action, project);
       requireKeysAllowed(policy, asked?.name === undefined ? [] : [asked.name]);
       if (commit) purgeExpired(context);
+      if (commit && passage.scope) startScope(context, { label: passage.scope.label });
       contents.restrictTo(policy && visibilityUnder(policy));
       const result = passage.act(context);
       trail.succeeded(context);

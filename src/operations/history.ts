@@ -103,9 +103,12 @@ export function undeleteSecret({ contents, keys, project, touch }: Context, { na
 
 /** Removes for good what was deleted over 30 days ago. The gate does this before each change. */
 export function purgeExpired({ contents, now }: Context): void {
+  const isExpired = ({ deleted_at }: SecretRecord): boolean =>
+    Date.parse(now) - Date.parse(deleted_at ?? now) > UNDELETE_MS;
+  for (const project of contents.projectsWithRemovedFiles()) {
+    for (const { name } of [...contents.files(project).values()].filter(isExpired)) contents.purgeFile(project, name);
+  }
   for (const project of contents.projectsWithDeleted()) {
-    for (const { name, deleted_at } of [...contents.deleted(project).values()]) {
-      if (Date.parse(now) - Date.parse(deleted_at!) > UNDELETE_MS) contents.purge(project, name);
-    }
+    for (const { name } of [...contents.deleted(project).values()].filter(isExpired)) contents.purge(project, name);
   }
 }

@@ -14,6 +14,7 @@ export interface Policy {
   readonly max_reads_per_session: number;
   readonly secrets_use_only?: readonly string[];
   readonly commands_allow?: readonly (readonly string[])[];
+  readonly sandbox?: 'host' | 'bwrap';
   readonly allow_http?: boolean;
   readonly hosts_allow?: readonly string[];
   /** There is no policy file. */
@@ -90,6 +91,12 @@ const fitsAny = (patterns: readonly string[] = [], name: string): boolean =>
 export const visibilityUnder = (policy: Policy): Visibility => ({
   project: (name) => fitsAny(policy.projects_allow, name) && !fitsAny(policy.projects_deny, name),
   secret: (name) => fitsAny(policy.secrets_allow, name) && !fitsAny(policy.secrets_deny, name),
+});
+
+/** A server that is started for a scope reaches no other project. */
+export const narrowedTo = (policy: Policy, project: string): Policy => ({
+  ...policy,
+  projects_allow: fitsAny(policy.projects_allow, project) ? [project] : [],
 });
 
 export const isUseOnlyUnder = (policy: Policy | undefined, name: string): boolean =>

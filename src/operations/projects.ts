@@ -1,33 +1,42 @@
 import { TvaultError } from '../errors.js';
 import { resolveReferences } from '../formats/references.js';
-import { DEFAULT_PROJECT } from '../vault/records.js';
+import { DEFAULT_PROJECT, isScope } from '../vault/records.js';
 import { compare, type Comparison } from './compare.js';
 import type { Context } from './context.js';
-import { strictestOf } from './exposure.js';
+import { passphraseRequired, strictestOf } from './exposure.js';
 import { predecessorOf, requireProject, requireSecret, secretsOf } from './lookup.js';
+import { requireNotHostOnly, requireShareable, startScope } from './scopes.js';
 import { type Stored, storeVersion } from './secrets.js';
 import { checkDescription, checkProjectName } from './validate.js';
 
 export function createProject(
   { contents, project, now }: Context,
-  input: { extends?: string; description?: string },
+  input: { extends?: string; description?: string; hostOnly?: boolean },
 ): object {
+  if (isScope(project))
+    throw new TvaultError('denied', 'Names of that shape are kept for scopes.', 'Choose another name.');
   if (contents.project(checkProjectName(project))) {
     throw new TvaultError('exists', `There is already a project ${project}.`, `tvault use ${project}`);
   }
-  if (input.extends !== undefined) requireProject(contents, input.extends);
+  if (input.extends !== undefined) requireShareable(contents, input.extends, 'extended');
   checkDescription(project, input.description ?? '');
   contents.putProject(project, {
     created_at: now,
     description: input.description || undefined,
     extends: input.extends,
+    host_only: input.hostOnly || undefined,
   });
-  return { name: project, extends: input.extends ?? null, created: true };
+  return { name: project, extends: input.extends ?? null, host_only: input.hostOnly ?? false, created: true };
 }
 
 /** Its secrets are deleted like any others, so they can be brought back into a new project of the same name. */
-export function deleteProject({ contents, project, now, touch }: Context): { name: string; deleted_secrets: string[] } {
-  requireProject(contents, project);
+export function deleteProject({ contents, project, now, touch, hasPassphrase }: Context): {
+  name: string;
+  deleted_secrets: string[];
+} {
+  // Its secrets could be brought back into a project that is not host-only.
+  if (requireProject(contents, project).host_only && !hasPassphrase)
+    throw passphraseRequired('Deleting a host-only project');
   if (project === DEFAULT_PROJECT)
     throw new TvaultError('denied', 'The default project cannot be deleted.', 'tvault delete NAME');
   const heirs = contents.projectNames().filter((name) => contents.project(name)?.extends === project);
@@ -43,6 +52,10 @@ export function deleteProject({ contents, project, now, touch }: Context): { nam
     touch(project, record.name);
     contents.putSecret(project, { ...record, deleted_at: now });
   }
+  for (const record of [...contents.files(project).values()].filter(({ deleted_at }) => !deleted_at)) {
+    touch(project, record.name, 'file');
+    contents.putFile(project, { ...record, deleted_at: now });
+  }
   contents.removeProject(project);
   return { name: project, deleted_secrets: records.map(({ name }) => name) };
 }
@@ -51,6 +64,9 @@ export function copySecrets(context: Context, { names, to }: { names: readonly s
   const { contents, keys } = context;
   if (to === context.project)
     throw new TvaultError('usage', `${to} is the project being copied from.`, 'Name the source with --project.');
+  if (!requireProject(contents, to).host_only)
+    requireNotHostOnly(contents, context.project, 'copied to a project that is not');
+  if (isScope(to)) startScope({ ...context, project: to }, { label: '' });
   return [...new Set(names)].map((name) => {
     const { project, record } = requireSecret(contents, context.project, name);
     const value = keys.openValue(project, record);

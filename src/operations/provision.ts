@@ -1,33 +1,53 @@
 // What a child needs besides variables. Each part is loaded only by a run that needs it.
-import type { Command } from '../run/child.js';
+import { type Command, type Ending, withoutHidden } from '../run/child.js';
+import type { Guest, Launch, Sandbox } from '../sandbox/guest.js';
 import { Scratch, sweepScratch } from '../system/scratch.js';
 import type { Brokering, BrokerSettings, VaultLink } from './brokering.js';
 import type { Grant } from './use.js';
 
 export interface Provisions {
   readonly broker: BrokerSettings;
+  readonly sandbox: Sandbox;
   readonly link?: VaultLink;
 }
 
 /** Calls `run` with the command as it must be started, and clears everything away afterwards. */
-export async function withProvisions<Result>(
+export async function withProvisions<Result extends { readonly ending: Ending }>(
   command: Command,
   grant: Grant,
-  provisions: Provisions,
+  { broker, sandbox, link }: Provisions,
   run: (command: Command) => Promise<Result>,
 ): Promise<Result> {
   sweepScratch();
-  if (grant.handles.length === 0 && !provisions.broker.listed) return run(command);
+  const { files, handles } = grant;
+  // In bubblewrap the broker is the only network, so it is needed once anything may be reached. Elsewhere it is a limit.
+  const isAsked =
+    sandbox.mode === 'bwrap' ? !broker.listed || broker.allowed.length + broker.tunnelled.length > 0 : broker.listed;
+  const needsBroker = handles.length > 0 || isAsked;
+  if (!needsBroker && files.length === 0 && sandbox.mode === 'host') return run(command);
+
   const scratch = new Scratch();
   let brokering: Brokering | undefined;
+  let launch: Launch | undefined;
+  const startBroker: Guest['startBroker'] = async (folder, reach) => {
+    brokering = new (await import('./brokering.js')).Brokering(broker, link);
+    for (const [id, lease] of handles) brokering.handles.add(id, brokering.hold(lease), broker.limits);
+    return brokering.serveChild(new Map(reach ? grant.variables : command.environment), folder, reach);
+  };
   try {
-    brokering = new (await import('./brokering.js')).Brokering(provisions.broker, provisions.link);
-    for (const [id, lease] of grant.handles) brokering.handles.add(id, brokering.hold(lease), provisions.broker.limits);
-    const environment = new Map(command.environment);
-    const routing = brokering.variablesFor(await brokering.listen(), environment, scratch.path);
-    return await run({ ...command, environment: [...new Map([...environment, ...routing])] });
+    const { prepareGuest } = await import('../sandbox/index.js');
+    const guest = { command, injected: grant.variables, files, sandbox, scratch };
+    launch = await prepareGuest({ ...guest, startBroker: needsBroker ? startBroker : undefined }).catch(
+      (error: unknown) => {
+        throw withoutHidden(error, grant.hidden);
+      },
+    );
+    const result = await run(launch.command);
+    launch.requireStarted?.('status' in result.ending ? result.ending.status : undefined);
+    return result;
   } finally {
     brokering?.close();
     scratch.remove();
+    await launch?.afterwards?.();
   }
 }

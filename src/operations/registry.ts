@@ -1,9 +1,11 @@
 import { exportEnvironment, exportValues } from './export.js';
+import { addFile, getFile, removeFile, rollBackFile } from './files.js';
 import { deleteSecret, getSecret, purgeSecret, rollBack, undeleteSecret } from './history.js';
 import { importValues } from './import.js';
 import { leaseForRequest, leaseSecrets } from './lease.js';
 import type { Policy } from './policy.js';
 import { copySecrets, createProject, deleteProject, diffProjects, diffValues } from './projects.js';
+import type { Scope } from './scope-name.js';
 import { prepareSeal, share, unshare } from './seal.js';
 import { editSecret, generateSecret, setSecret } from './secrets.js';
 import { grantToChild, valuesToFind, valuesToHide } from './use.js';
@@ -26,6 +28,10 @@ export const OPERATIONS = {
   'project-create': { act: createProject, writes: true },
   'project-delete': { act: deleteProject, writes: true },
   'project-diff': { act: diffProjects, writes: false },
+  'file-add': { act: addFile, writes: true },
+  'file-remove': { act: removeFile, writes: true },
+  'file-rollback': { act: rollBackFile, writes: true },
+  'file-get': { act: getFile, writes: false },
   share: { act: share, writes: true },
   unshare: { act: unshare, writes: true },
   seal: { act: prepareSeal, writes: false },
@@ -50,4 +56,6 @@ export interface Request<A extends Action = Action> {
   readonly project: string;
   readonly input: Input<A>;
   readonly policy?: Policy;
+  /** The scope whose project it is. */
+  readonly scope?: Scope;
 }

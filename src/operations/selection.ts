@@ -8,9 +8,12 @@ export interface Selectors {
   readonly only?: readonly string[];
   readonly prefix?: readonly string[];
   readonly stripPrefix?: boolean;
+  /** Credential files, for a child. */
+  readonly files?: readonly string[];
 }
 
-export const hasSelectors = ({ only = [], prefix = [] }: Selectors): boolean => only.length + prefix.length > 0;
+export const hasSelectors = ({ only = [], prefix = [], files = [] }: Selectors): boolean =>
+  only.length + prefix.length + files.length > 0;
 
 /** The chosen secrets by the variable that each gets: all of them without selectors, else the selectors' union. */
 export function select(secrets: ReadonlyMap<string, Found>, project: string, selectors: Selectors): Map<string, Found> {

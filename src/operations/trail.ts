@@ -22,6 +22,7 @@ export interface Attempt {
  */
 export class Trail {
   private readonly touched = new Set<string>();
+  private files?: string[];
 
   constructor(
     private readonly folder: string,
@@ -29,8 +30,10 @@ export class Trail {
     private readonly origin: Caller & { readonly via: 'agent' | 'passphrase' },
   ) {}
 
-  readonly touch = (holder: string, name: string): void => {
-    this.touched.add(holder === this.attempt.project ? name : `${holder}/${name}`);
+  readonly touch = (holder: string, name: string, kind?: 'file'): void => {
+    const isOwn = holder === this.attempt.project;
+    if (kind) (this.files ??= []).push(isOwn ? name : `${holder}:${name}`);
+    else this.touched.add(isOwn ? name : `${holder}/${name}`);
   };
 
   /** Throws if the entry cannot be written. */
@@ -44,7 +47,7 @@ export class Trail {
     const program = asked?.program && programName(asked.program, suspects(asked.program));
     record(
       this.folder,
-      { action, project, names: [...this.touched], ...this.origin, program, outcome: 'ok' },
+      { action, project, names: [...this.touched], files: this.files, ...this.origin, program, outcome: 'ok' },
       { durably: writes },
     );
   }
@@ -62,7 +65,8 @@ export class Trail {
     tryToRecord(this.folder, {
       action,
       project: PROJECT_PATTERN.test(project) ? shownProject : undefined,
-      names: [...named].map(clean),
+      names: this.files && action.startsWith('file-') ? [] : [...named].map(clean),
+      files: this.files?.map(clean),
       ...this.origin,
       program: asked.program && programName(asked.program, values),
       outcome: code,

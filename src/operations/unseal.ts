@@ -34,7 +34,7 @@ export function contextOf(secrets: readonly SealedSecret[]): ReadContext {
   return {
     contents,
     project: DEFAULT_PROJECT,
-    keys: { openValue: (_project, { value }) => value },
+    keys: { openValue: (_project, { value }) => value, openFile: () => Buffer.alloc(0) },
     touch: () => undefined,
   };
 }

@@ -5,17 +5,21 @@ import { hasReference, resolveReferences } from '../formats/references.js';
 import type { Secret } from '../redact/forms.js';
 import { isWithheld } from '../run/environment.js';
 import { placeholderVariable } from '../run/placeholders.js';
-import type { SecretRecord } from '../vault/records.js';
+import type { GivenFile, Mode } from '../sandbox/guest.js';
+import { isScope, type SecretRecord } from '../vault/records.js';
 import { secretsIn } from './catalog.js';
 import type { ReadContext } from './context.js';
 import { isRevealable, requireRevealable } from './exposure.js';
+import { chooseFiles, giveFiles, hiddenInFiles } from './given-files.js';
 import { leaseOf } from './lease.js';
 import { type Found, requireSecret, secretsOf } from './lookup.js';
 import { isSingledOut, isUseOnlyUnder } from './policy.js';
+import { requireNotHostOnly } from './scopes.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
 
 export interface RunRequest extends Selectors {
   readonly redact: boolean;
+  readonly mode: Mode;
   /** For the audit log. */
   readonly program: string;
   /** The secrets that a shell text asks for; absent if it has no placeholder. */
@@ -29,6 +33,7 @@ export interface RunRequest extends Selectors {
 export interface Grant {
   /** Later ones win. */
   readonly variables: [variable: string, value: string][];
+  readonly files: GivenFile[];
   /** The brokered secrets, for which the variables hold these handles. */
   readonly handles: [handle: string, lease: Lease][];
   /** What to hide in the child's output, with what it was given first. */
@@ -46,12 +51,14 @@ export function grantToChild(context: ReadContext, request: RunRequest): Grant {
   const handles = new Map<SecretRecord, [string, Lease]>();
   function give(found: Found, askedIn = project): string {
     const { record } = found;
+    if (request.mode !== 'host' && askedIn !== project) requireNotHostOnly(contents, askedIn, 'given to a sandbox');
     given.set(record, found);
     if (record.exposure !== 'brokered') return keys.openValue(found.project, record);
     if (!handles.has(record)) handles.set(record, [newHandle(), leaseOf(context, found, askedIn)]);
     return handles.get(record)![0];
   }
 
+  if (request.mode !== 'host') requireNotHostOnly(contents, project, 'given to a sandbox');
   const secrets = secretsOf(contents, project);
   const placed = new Map(request.placeholders?.map((name) => [name, requireSecret(contents, project, name)]));
   const chosen = request.placeholders && !hasSelectors(request) ? placed : select(secrets, project, request);
@@ -78,13 +85,30 @@ export function grantToChild(context: ReadContext, request: RunRequest): Grant {
   for (const [variable, found] of chosen) if (!isWithheld(variable)) variables.push([variable, give(found)]);
   for (const [name, found] of placed) variables.push([placeholderVariable(name), give(found)]);
 
+  const chosenFiles = chooseFiles(
+    context,
+    hasSelectors(request) || request.placeholders ? (request.files ?? []) : undefined,
+  );
+  const files = giveFiles(
+    context,
+    chosenFiles,
+    request.mode,
+    variables.map(([name]) => name),
+  );
   if (!request.redact) requireRevealable([...given.keys()]);
+  if (!request.redact)
+    requireRevealable(
+      chosenFiles.map(({ record }) => record),
+      undefined,
+      '--file',
+    );
   for (const found of given.values()) touch(found.project, found.record.name);
   const unselected = request.settings
     .filter(([name, text]) => secrets.has(name) && !chosen.has(name) && !hasReference(text))
     .map(([name]) => name);
   return {
     variables,
+    files,
     handles: [...handles.values()],
     hidden: request.redact ? hiddenFromChild(context, given) : [],
     withheld,
@@ -97,16 +121,19 @@ export function hiddenFromChild(context: ReadContext, given: ReadonlyMap<SecretR
   // Under a policy, a command must not show another project's values either.
   const rest = contents.unrestricted(() => secretsIn(contents, policy ? undefined : project));
   const all = [...given.values(), ...rest.filter(({ record }) => !given.has(record))];
-  if (!policy) return hiddenValues(context, all);
+  const inFiles = hiddenInFiles(context, policy ? contents.unrestricted(() => contents.projectNames()) : [project]);
+  if (!policy) return [...hiddenValues(context, all), ...inFiles];
 
   // A policy cannot turn off the hiding of what it denies or makes use-only, and a denied secret goes unnamed.
-  return all.flatMap(({ project: holder, record }) => {
-    const isDenied = !contents.secret(holder, record.name);
-    const isGuarded = isDenied || !isRevealable(record.exposure) || isUseOnlyUnder(policy, record.name);
-    const isHidden =
-      record.exposure === 'plain' ? isSingledOut(policy, record.name) : isGuarded || policy.redact_output;
-    return isHidden ? { name: isDenied ? 'hidden' : record.name, value: keys.openValue(holder, record) } : [];
-  });
+  return all
+    .flatMap(({ project: holder, record }) => {
+      const isDenied = !contents.secret(holder, record.name);
+      const isGuarded = isDenied || !isRevealable(record.exposure) || isUseOnlyUnder(policy, record.name);
+      const isHidden =
+        record.exposure === 'plain' ? isSingledOut(policy, record.name) : isGuarded || policy.redact_output;
+      return isHidden ? { name: isDenied ? 'hidden' : record.name, value: keys.openValue(holder, record) } : [];
+    })
+    .concat(inFiles);
 }
 
 function referred(
@@ -115,6 +142,12 @@ function referred(
   name: string,
   other = project,
 ): Found {
+  if (other !== project && isScope(project))
+    throw new TvaultError(
+      'denied',
+      `An env file refers to ${name} in another project, which a scope never reads.`,
+      'Store it in the scope, or in its profile.',
+    );
   if (other === project || allowedProjects.includes(other)) return requireSecret(contents, other, name);
   const message = `An env file refers to ${name} in another project, ${other}.`;
   throw new TvaultError('denied', message, `If you trust the file, add: --allow-project ${other}`, [
@@ -124,14 +157,18 @@ function referred(
 
 /** What a filter hides. */
 export const valuesToHide = (context: ReadContext): Secret[] =>
-  hiddenValues(context, [...secretsOf(context.contents, context.project).values()]);
+  hiddenValues(context, [...secretsOf(context.contents, context.project).values()]).concat(
+    hiddenInFiles(context, [context.project]),
+  );
 
 /** What a scan looks for, named PROJECT/NAME, the project's own first. */
 export function valuesToFind(context: ReadContext, { everywhere }: { everywhere: boolean }): Secret[] {
   const { contents, project } = context;
   const found = everywhere ? secretsIn(contents).filter((each) => each.project !== project) : [];
   const name = (each: Found): string => `${each.project}/${each.record.name}`;
-  return hiddenValues(context, [...secretsOf(contents, project).values(), ...found], name);
+  return hiddenValues(context, [...secretsOf(contents, project).values(), ...found], name).concat(
+    hiddenInFiles(context, [project, ...(everywhere ? contents.projectNames() : [])], name),
+  );
 }
 
 function hiddenValues(

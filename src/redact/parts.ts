@@ -101,6 +101,8 @@ function collectLine(line: string, parts: Parts): void {
     // Without a space or `=`, it is more likely `user:password` than a setting.
     else if (ORDINARY_SETTING.test(setting) && /[=\s]/.test(line)) return;
   }
+  // As in .netrc and .pgpass.
+  addCredential(/(?:^|\s)password\s+([^\s=:]\S*)|^(?:[^:\s]+:){4}(\S+)$/.exec(line)?.slice(1).join('') ?? '', parts);
   if (line.length >= MIN_LINE_LENGTH) parts.lines.push(line);
 }
 

@@ -12,6 +12,7 @@ import { Excerpt } from './excerpt.js';
 const TIME_TO_CLEAN_UP_MS = 500;
 
 export interface Captured {
+  readonly ending: Ending;
   readonly exit_code: number;
   readonly stdout: string;
   readonly stderr: string;
@@ -61,6 +62,7 @@ export async function runCaptured(
   }
   const exit_code = 'status' in ending ? ending.status : 128 + constants.signals[ending.signal];
   return {
+    ending,
     exit_code: timedOut ? 124 : exit_code,
     stdout: stdout.text,
     stderr: stderr.text,

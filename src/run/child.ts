@@ -3,6 +3,7 @@ import { type ChildProcess, spawn, type StdioOptions } from 'node:child_process'
 import { asTvaultError, errnoOf, reasonOf, TvaultError } from '../errors.js';
 import type { Secret } from '../redact/forms.js';
 import { withoutValues } from '../redact/marker.js';
+import { throughBubblewrap } from './confined.js';
 import { environmentTooLarge } from './environment.js';
 
 export interface Command {
@@ -13,6 +14,8 @@ export interface Command {
   readonly cwd?: string;
   /** In a session and process group of its own. */
   readonly ownGroup?: boolean;
+  /** The program is bubblewrap. The command is its grandchild, and must never have the user's own terminal. */
+  readonly isConfined?: boolean;
 }
 
 export type Ending =
@@ -30,12 +33,13 @@ export interface Child {
   readonly pid?: number;
   /** Rejects if it could not be started. */
   readonly ended: Promise<Ending>;
-  kill(signal: NodeJS.Signals): void;
+  /** `toGroup` matters only to a confined one that has a group of its own. */
+  kill(signal: NodeJS.Signals, toGroup?: boolean): void;
 }
 
 export function startChild(command: Command, standard: Standard): Child {
   const [program = '', ...args] = command.argv;
-  if (program === '') throw notFound(program);
+  if (program === '') throw commandNotFound(program);
   let child: ChildProcess;
   try {
     child = spawn(program, args, {
@@ -52,7 +56,8 @@ export function startChild(command: Command, standard: Standard): Child {
     // Once it runs, an error only says that a signal could not be sent, as to a child that has changed its user.
     child.on('error', (error) => void (child.pid ?? reject(startFailure(program, error))));
   });
-  return { pid: child.pid, ended, kill: (signal) => void (child.pid && child.kill(signal)) };
+  const started: Child = { pid: child.pid, ended, kill: (signal) => void (child.pid && child.kill(signal)) };
+  return command.isConfined ? throughBubblewrap(started) : started;
 }
 
 export const stdioOf = (standard: Standard, descriptors: readonly number[]): Exclude<StdioOptions, string> =>
@@ -66,7 +71,7 @@ export const goneOf = (helper: ChildProcess): Promise<unknown> =>
 
 function startFailure(program: string, cause: unknown): TvaultError {
   if (errnoOf(cause) === 'E2BIG') return environmentTooLarge();
-  if (errnoOf(cause) === 'ENOENT') return notFound(program);
+  if (errnoOf(cause) === 'ENOENT') return commandNotFound(program);
   return new TvaultError(
     'cannot_execute',
     `Cannot run ${program}: ${reasonOf(cause)}.`,
@@ -74,7 +79,7 @@ function startFailure(program: string, cause: unknown): TvaultError {
   );
 }
 
-function notFound(program: string): TvaultError {
+export function commandNotFound(program: string): TvaultError {
   // Shell text or an assignment in the program's place may hold a secret, so only a plain name is repeated.
   if (/^[\w./@+-]+$/.test(program)) {
     return new TvaultError('command_not_found', `Command not found: ${program}.`, 'Check its spelling and PATH.');

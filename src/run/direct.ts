@@ -17,16 +17,20 @@ import type { Job } from './signals.js';
 
 /** Starts the child in tvault's own process group, where the terminal's signals and job control reach it unaided. */
 export function startDirectly(command: Command, standard: Standard, mirror?: TerminalMirror): Job {
-  const child = startChild(command, standard);
+  // Without a controlling terminal, it can neither type into the user's nor signal tvault's group.
+  const child = startChild({ ...command, ownGroup: command.isConfined }, standard);
   return {
     pid: child.pid,
     ended: child.ended,
     signal(name, toGroup) {
       if (name === 'SIGWINCH') mirror?.resize();
-      if (!toGroup || hasLeftGroup(child.pid)) child.kill(name);
+      if (!toGroup || hasLeftGroup(child.pid)) child.kill(name, toGroup);
     },
     beforeStop: () => mirror?.suspend(),
-    afterStop: () => mirror?.resume(),
+    afterStop() {
+      mirror?.resume();
+      if (command.isConfined) child.kill('SIGCONT', true);
+    },
     close: () => mirror?.suspend(),
   };
 }

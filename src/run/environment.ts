@@ -21,6 +21,12 @@ export function childEnvironment(
   return [...new Map([...kept, ...injected])].filter(([name]) => !isWithheld(name));
 }
 
+/** For a scope: nothing of the host's own, and no way to other projects through the unlock agent. */
+export const guestEnvironment = (
+  inherited: ReadonlyMap<string, string>,
+  injected: Iterable<readonly [string, string]>,
+): [string, string][] => [...childEnvironment(inherited, injected, true), ['TVAULT_NO_AGENT', '1']];
+
 export const environmentTooLarge = (): TvaultError =>
   new TvaultError(
     'failed',

@@ -19,7 +19,7 @@ export interface Outcome {
 /** Runs a command on tvault's own standard streams with `hidden` redacted. It resolves when all output is written. */
 export async function runCommand(command: Command, hidden: readonly Secret[]): Promise<Outcome> {
   // One channel for both streams keeps their order.
-  const targets = hidden.length === 0 ? [] : leadToSamePlace(1, 2) ? [1] : [1, 2];
+  const targets = hidden.length === 0 && !command.isConfined ? [] : leadToSamePlace(1, 2) ? [1] : [1, 2];
   const channels = targets.map((fd) => {
     const output = new RedactedOutput(fd, hidden);
     return new Channel(output, isatty(fd) ? openPty() : undefined);
@@ -61,7 +61,7 @@ function start(command: Command, channels: readonly Channel<RedactedOutput>[], r
 
 /** Node starts every child with default signal handling. On a terminal, `nohup` would also redirect the streams. */
 function keepIgnoringHangup(command: Command): Command {
-  if (!ignoresHangup() || [0, 1, 2].some((fd) => isatty(fd))) return command;
+  if (command.isConfined || !ignoresHangup() || [0, 1, 2].some((fd) => isatty(fd))) return command;
   return { ...command, argv: ['/usr/bin/nohup', '--', ...command.argv] };
 }
 

@@ -1,15 +1,17 @@
-import { constants } from 'node:fs';
+import { constants, fstatSync, readSync, writeSync } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { isLinux, libc } from './libc.js';
 
 const pipe = libc('int pipe(int *ends)');
 const fcntl = libc('int fcntl(int fd, int command, ...)');
 const flock = libc('int flock(int fd, int operation)');
+const memfdCreate = libc('int memfd_create(const char *name, unsigned flags)');
 
 const F_SETFD = 2;
 const F_SETFL = 4;
 const F_SETPIPE_SZ = 1031;
 const FD_CLOEXEC = 1;
+const MFD_CLOEXEC = 1;
 const LOCK_EX = 2;
 const LOCK_NB = 4;
 
@@ -43,4 +45,17 @@ export function tryLock(fd: number): boolean {
     if (errnoOf(error) === 'EAGAIN') return false;
     throw error;
   }
+}
+
+/** On Linux, a file that has no path and never reaches a disk, ready to be read from its start. */
+export function memoryFile(data: string | Buffer): number {
+  const fd = memfdCreate('tvault', MFD_CLOEXEC);
+  const bytes = Buffer.from(data);
+  for (let at = 0; at < bytes.length;) at += writeSync(fd, bytes, at, bytes.length - at, at);
+  return fd;
+}
+
+export function readMemoryFile(fd: number): string {
+  const bytes = Buffer.alloc(fstatSync(fd).size);
+  return bytes.toString('utf8', 0, readSync(fd, bytes, 0, bytes.length, 0));
 }

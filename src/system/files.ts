@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { errnoOf } from '../errors.js';
 
@@ -33,3 +33,15 @@ function syncFolder(folder: string): void {
 /** For real paths. A folder is inside itself. */
 export const isInside = (folder: string, path: string): boolean =>
   `${path}/`.startsWith(folder === '/' ? folder : `${folder}/`);
+
+/** The real paths of those that exist and have one: a pipe behind /dev/fd has none. */
+export function realOnes(paths: readonly string[]): string[] {
+  const real = paths.flatMap((path) => {
+    try {
+      return realpathSync.native(path);
+    } catch {
+      return [];
+    }
+  });
+  return [...new Set(real)];
+}

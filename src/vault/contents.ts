@@ -1,13 +1,6 @@
 import { damaged, newerFormat, parseSection } from './format.js';
-import {
-  EXPOSURES,
-  hasValidRules,
-  NAME_PATTERN,
-  PROJECT_PATTERN,
-  type ProjectRecord,
-  RESERVED_FIELDS,
-  type SecretRecord,
-} from './records.js';
+import { checkObject, checkRecords } from './record-checks.js';
+import { type FileRecord, isScope, PROJECT_PATTERN, type ProjectRecord, type SecretRecord } from './records.js';
 
 type List = ReadonlyMap<string, SecretRecord>;
 
@@ -31,6 +24,14 @@ function sectionsOf(of: string): typeof lastSections {
 }
 
 const NO_SECRETS: List = new Map();
+/** A scope is there, and empty, before its first change. */
+const UNUSED_SCOPE: ProjectRecord = { created_at: '' };
+
+type History = 'history' | 'file-history';
+
+/** A section's name is ASCII without spaces, which a file's name need not be. */
+const historySection = (kind: History, project: string, name: string): string =>
+  `${kind}/${project}/${encodeURIComponent(name)}`;
 
 /** The projects and secrets of a vault. Sections are parsed when first read, and the rest are written back as they came. */
 export class Contents {
@@ -92,10 +93,18 @@ export class Contents {
     return this.projectsWith('deleted/');
   }
 
+  projectsWithRemovedFiles(): string[] {
+    return this.projectsWith('files/').filter((name) => this.sections.get(`files/${name}`)!.includes('"deleted_at"'));
+  }
+
+  hasProject(name: string): boolean {
+    return this.sections.has(sectionsOf(name).project);
+  }
+
   project(name: string): ProjectRecord | undefined {
     const json = this.sections.get(sectionsOf(name).project);
-    if (!json) return undefined;
-    const record = parsedProjects.get(json) ?? (this.checkObject(parseSection(this.path, json)) as ProjectRecord);
+    if (!json) return isScope(name) ? UNUSED_SCOPE : undefined;
+    const record = parsedProjects.get(json) ?? (checkObject(this.path, parseSection(this.path, json)) as ProjectRecord);
     parsedProjects.set(json, record);
     return record;
   }
@@ -125,8 +134,22 @@ export class Contents {
   }
 
   /** The versions before the last, oldest first. */
-  history(project: string, name: string): SecretRecord[] {
-    return this.records(this.sections.get(`history/${project}/${name}`));
+  history(project: string, name: string, kind: History = 'history'): SecretRecord[] {
+    return this.records(historySection(kind, project, name));
+  }
+
+  /** The last version of each credential file, in use or removed, by name. */
+  files(project: string): ReadonlyMap<string, FileRecord> {
+    return this.visible(project, this.list(`files/${project}`));
+  }
+
+  putFile(project: string, record: FileRecord): void {
+    this.edit(`files/${project}`).set(record.name, record);
+  }
+
+  purgeFile(project: string, name: string): void {
+    this.remove(`files/${project}`, name);
+    this.own().delete(historySection('file-history', project, name));
   }
 
   /** Makes this the secret's last version, in use or deleted as the record says. */
@@ -136,8 +159,8 @@ export class Contents {
     this.edit(sectionsOf(project)[into]).set(record.name, record);
   }
 
-  addToHistory(project: string, record: SecretRecord): void {
-    const key = `history/${project}/${record.name}`;
+  addToHistory(project: string, record: SecretRecord, kind: History = 'history'): void {
+    const key = historySection(kind, project, record.name);
     const earlier = this.sections.get(key);
     if (!earlier) return this.put(key, [record]);
     // Spliced in as text, so that a long history is not parsed for each change.
@@ -152,16 +175,17 @@ export class Contents {
   purge(project: string, name: string): void {
     this.remove(sectionsOf(project).secrets, name);
     this.remove(sectionsOf(project).deleted, name);
-    this.own().delete(`history/${project}/${name}`);
+    this.own().delete(historySection('history', project, name));
   }
 
-  /** Replaces every version of every secret. It refuses a section that it does not know, which could hold more. */
-  mapRecords(change: (project: string, record: SecretRecord) => SecretRecord): void {
-    for (const [key, json] of this.serialize()) {
+  /** Replaces every version of every secret and file. It refuses a section that it does not know, which could hold more. */
+  mapRecords(change: (project: string, record: SecretRecord, isFile: boolean) => SecretRecord): void {
+    for (const key of [...this.serialize().keys()]) {
       const [kind = '', project = ''] = key.split('/');
       if (kind === 'project' || kind === 'revision') continue;
-      if (!['secrets', 'deleted', 'history'].includes(kind)) throw newerFormat(this.path, 'it has an unknown section');
-      const records = this.records(json).map((record) => change(project, record));
+      if (!['secrets', 'deleted', 'history', 'files', 'file-history'].includes(kind))
+        throw newerFormat(this.path, 'it has an unknown section');
+      const records = this.records(key).map((record) => change(project, record, kind.startsWith('file')));
       this.put(key, records);
     }
   }
@@ -205,7 +229,7 @@ export class Contents {
     const json = this.sections.get(key);
     const known = this.edited.get(key) ?? (json ? parsedLists.get(json) : NO_SECRETS);
     if (known) return known;
-    const list = new Map(this.records(json).map((record) => [record.name, record]));
+    const list = new Map(this.records(key).map((record) => [record.name, record]));
     parsedLists.set(json!, list);
     return list;
   }
@@ -220,35 +244,8 @@ export class Contents {
     if (this.list(key).has(name)) this.edit(key).delete(name);
   }
 
-  private records(json: Buffer | undefined): SecretRecord[] {
-    const parsed = json ? parseSection(this.path, json) : [];
-    if (!Array.isArray(parsed)) throw damaged(this.path, 'a list of secrets is not a list');
-    return parsed.map((item) => this.checkRecord(item));
-  }
-
-  /** A locked read has no MAC to rely on, and what it reads goes to terminals and shells. */
-  private checkRecord(item: unknown): SecretRecord {
-    const record = this.checkObject(item) as SecretRecord;
-    const { name, version, exposure, description = '', created_at, updated_at, value } = record;
-    const texts = [name, description, created_at, updated_at, value];
-    if (
-      !texts.every(isText) ||
-      !NAME_PATTERN.test(name) ||
-      !Number.isInteger(version) ||
-      !EXPOSURES.includes(exposure) ||
-      !hasValidRules(record)
-    ) {
-      throw damaged(this.path, 'the record of a secret is not valid');
-    }
-    return record;
-  }
-
-  private checkObject(item: unknown): object {
-    if (typeof item !== 'object' || item === null) throw damaged(this.path, 'a record is not an object');
-    const reserved = RESERVED_FIELDS.find((field) => field in item);
-    if (reserved) throw newerFormat(this.path, `a record has the field "${reserved}"`);
-    return item;
+  private records(key: string): SecretRecord[] {
+    const json = this.sections.get(key);
+    return json ? checkRecords(this.path, parseSection(this.path, json), key.startsWith('file')) : [];
   }
 }
-
-const isText = (value: unknown): boolean => typeof value === 'string';

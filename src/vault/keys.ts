@@ -60,31 +60,51 @@ export class Keys {
   }
 
   sealValue(project: string, name: string, version: number, value: string): string {
-    return this.cipher.seal(this.#valueKey, valueBinding(project, name, version), Buffer.from(value));
+    return this.cipher.seal(this.#valueKey, binding('secret', project, name, version), Buffer.from(value));
   }
 
   openValue(project: string, record: SecretRecord): string {
-    const { name, version } = record;
-    const value =
-      this.#opened.get(record) ??
-      this.cipher.open(this.#valueKey, valueBinding(project, name, version), record.value)?.toString();
-    if (value === undefined)
-      throw new TvaultError('damaged', `Version ${version} of ${name} is damaged.`, 'tvault restore BACKUP_FILE');
+    const value = this.#opened.get(record) ?? this.open('secret', project, record).toString();
     this.#opened.set(record, value);
     return value;
   }
 
-  /** Opens every version of every secret. */
+  sealFile(project: string, name: string, version: number, bytes: Buffer): string {
+    return this.cipher.seal(this.#valueKey, binding('file', project, name, version), bytes);
+  }
+
+  openFile(project: string, record: SecretRecord): Buffer {
+    return this.open('file', project, record);
+  }
+
+  /** Seals every version of every secret and file afresh, under `next`. */
+  reseal(contents: Contents, next: Keys): void {
+    contents.mapRecords((project, record, isFile) => {
+      const kind = isFile ? 'file' : 'secret';
+      const bound = binding(kind, project, record.name, record.version);
+      return { ...record, value: this.cipher.seal(next.#valueKey, bound, this.open(kind, project, record)) };
+    });
+  }
+
+  /** Opens every version of every secret and file. */
   verifyValues(contents: Contents): void {
-    contents.copy().mapRecords((project, record) => {
-      this.openValue(project, record);
+    contents.copy().mapRecords((project, record, isFile) => {
+      this.open(isFile ? 'file' : 'secret', project, record);
       return record;
     });
   }
+
+  private open(kind: Kind, project: string, { name, version, value }: SecretRecord): Buffer {
+    const bytes = this.cipher.open(this.#valueKey, binding(kind, project, name, version), value);
+    if (bytes) return bytes;
+    throw new TvaultError('damaged', `Version ${version} of ${name} is damaged.`, 'tvault restore BACKUP_FILE');
+  }
 }
 
-const valueBinding = (project: string, name: string, version: number): string =>
-  `tvault-1 secret ${project} ${name} ${version}`;
+type Kind = 'secret' | 'file';
+
+const binding = (kind: Kind, project: string, name: string, version: number): string =>
+  `tvault-1 ${kind} ${project} ${name} ${version}`;
 
 /** Loaded late, so that libsodium starts up while Argon2 is at work. */
 async function loadCipher(): Promise<typeof Cipher> {

@@ -28,6 +28,11 @@ export class OpenVault {
     }
   }
 
+  /** False too if that cannot be told. */
+  hasProject(name: string): boolean {
+    return this.isCurrent && this.known!.contents.hasProject(name);
+  }
+
   /** The file as it is now. The result is the caller's own to change. */
   read(): Contents {
     return this.follow().copy();

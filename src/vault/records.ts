@@ -9,6 +9,15 @@ export const NAME_PATTERN = /^[A-Za-z_][A-Za-z0-9_]{0,254}$/;
 export const PROJECT_PATTERN = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$/;
 export const DEFAULT_PROJECT = 'default';
 
+/** Whether a project is one that --scope selects. */
+export const isScope = (project: string): boolean => /^scope-[\da-f]{40}$/.test(project);
+
+export const isFileName = (name: string): boolean =>
+  Buffer.byteLength(name) <= 255 &&
+  name.isWellFormed() &&
+  !/[\p{Cc}\\]|^~|^[a-z]:/iu.test(name) &&
+  name.split('/').every((part) => !/^\.{0,2}$/.test(part));
+
 /** Where a brokered value may be sent, by which methods (any, if absent), and where besides credential headers. */
 export interface Rules {
   readonly hosts?: readonly string[];
@@ -41,6 +50,12 @@ export interface SecretRecord extends Rules {
   readonly value: string;
 }
 
+/** One version of a credential file. Its name is a relative path. */
+export interface FileRecord extends SecretRecord {
+  /** Set to its path in a child. */
+  readonly variable?: string;
+}
+
 export interface ProjectRecord {
   readonly created_at: string;
   readonly description?: string;
@@ -48,10 +63,12 @@ export interface ProjectRecord {
   readonly extends?: string;
   /** The age public keys that its use-only secrets may be sealed to. */
   readonly recipients?: readonly string[];
+  /** No guest may have its secrets. */
+  readonly host_only?: true;
 }
 
 /**
  * Fields that docs/format.md reserves. Each narrows or redirects the use of a secret,
  * so a reader that does not act on one must refuse the record and not ignore the field.
  */
-export const RESERVED_FIELDS = ['ref', 'host_only'];
+export const RESERVED_FIELDS = ['ref'];

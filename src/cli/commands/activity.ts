@@ -37,10 +37,9 @@ export async function audit(invocation: Invocation): Promise<void> {
   if (isCut && !invocation.has('limit')) note(`These are the newest ${limit}. For more, add --since or --limit.`);
 }
 
-function rowOf(
-  { time, action, outcome, project, front_end, client, via, program, names, method, host, path, status, echoed }: Entry,
-  key?: string,
-): string[] {
+function rowOf(entry: Entry, key?: string): string[] {
+  const { time, action, outcome, project, front_end, client, via, program, method, host, path, status, echoed } = entry;
+  const names = [...entry.names, ...(entry.files ?? [])];
   const through = [front_end, client, via === 'agent' && 'agent'].filter(Boolean).join(', ');
   const wantedFirst = names.toSorted((a, b) => Number(b === key) - Number(a === key));
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';

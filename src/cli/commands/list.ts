@@ -3,6 +3,7 @@ import { deletedIn, historyOf, type Query, readLocked, secretsIn, summariesOf } 
 import type { Found } from '../../operations/lookup.js';
 import type { Invocation } from '../invocation.js';
 import { asLines, localTime, note, painter, print, printJson, table } from '../output.js';
+import { showVersions } from '../versions-text.js';
 
 export function list(invocation: Invocation): Promise<void> {
   const { folder, project } = invocation;
@@ -22,17 +23,8 @@ export function search(invocation: Invocation): Promise<void> {
   return show(invocation, secretsIn(readLocked(invocation.folder), invocation.projectFlag), query, 'PROJECT');
 }
 
-export async function history(invocation: Invocation): Promise<void> {
-  const versions = historyOf(readLocked(invocation.folder), invocation.project, invocation.args[0]!);
-  const rows = versions.map(({ version, exposure, updated_at, deleted_at }, index) => [
-    String(version),
-    exposure,
-    localTime(updated_at, true),
-    deleted_at ? `deleted ${localTime(deleted_at)}` : index === 0 ? 'current' : '',
-  ]);
-  const paint = await painter(1);
-  invocation.show(versions, () => table([['VERSION', 'EXPOSURE', 'CHANGED', ''], ...rows], paint));
-}
+export const history = (invocation: Invocation): Promise<void> =>
+  showVersions(invocation, historyOf(readLocked(invocation.folder), invocation.project, invocation.args[0]!));
 
 async function show(
   invocation: Invocation,

@@ -9,7 +9,7 @@ import type { Invocation } from '../invocation.js';
 import { asLines } from '../output.js';
 
 const WARNING =
-  'Without a sandbox, a model that may run any command can still get a value out on purpose. To narrow that, set commands_allow in the policy.';
+  'Without a sandbox, a model that may run any command can still get a value out on purpose. To narrow that, set sandbox: bwrap or commands_allow in the policy.';
 
 export function init(invocation: Invocation): void {
   const { folder, project } = invocation;
@@ -19,7 +19,11 @@ export function init(invocation: Invocation): void {
     throw new TvaultError('exists', `${path} already exists.`, 'Edit it, or: tvault mcp init --force');
   writeDurably(path, startingPolicy(projects));
 
-  const args = ['mcp', '--project', project, ...(invocation.setting('vault') ? ['--vault', folder] : [])];
+  const args = [
+    'mcp',
+    ...(invocation.scope ? ['--scope', invocation.scope.label] : ['--project', project]),
+    ...(invocation.setting('vault') ? ['--vault', folder] : []),
+  ];
   const server = { command: 'tvault', args };
   const quoted = args.map((word) => (/^[\w./-]+$/.test(word) ? word : shellQuoted(word)));
   const clients = [

@@ -1,10 +1,12 @@
 import { TvaultError } from '../../errors.js';
 import { readPolicy } from '../../mcp/policy-file.js';
 import { serveMcp } from '../../mcp/server.js';
+import { narrowedTo } from '../../operations/policy.js';
 import { shieldMemory } from '../../system/process.js';
 import { Access } from '../access.js';
 import type { Invocation } from '../invocation.js';
 import { passphrasesToHide } from '../passphrase.js';
+import { concealedPaths } from '../sandbox-options.js';
 
 export async function serve(invocation: Invocation): Promise<void> {
   const { folder } = invocation;
@@ -15,14 +17,15 @@ export async function serve(invocation: Invocation): Promise<void> {
     'Ask your human to run `tvault unlock` in their own terminal, then try again.',
   );
   const access = new Access(invocation, { whenLocked, meanwhile: shieldMemory });
+  const policy = await readPolicy(folder);
   serveMcp({
     folder,
-    policy: await readPolicy(folder),
+    policy: invocation.scope ? narrowedTo(policy, invocation.project) : policy,
     currentProject: () => invocation.currentProject.project,
     send: (request, caller) => access.send(request, caller),
-    link: (caller, project, policy) => access.link(caller, project, policy),
+    link: (caller, project, under) => access.link(caller, project, under),
     isLocked: () => access.isLocked(),
     alsoHidden: () => passphrasesToHide(invocation),
-    passphraseFile: invocation.setting('passphrase-file'),
+    concealed: concealedPaths(invocation),
   });
 }

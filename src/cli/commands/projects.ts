@@ -12,11 +12,12 @@ import { whyChosen } from '../project-text.js';
 export async function list(invocation: Invocation): Promise<void> {
   const contents = readLocked(invocation.folder);
   const projects = contents.projectNames().map((name) => {
-    const { description = '', extends: base = null, created_at } = requireProject(contents, name);
+    const { description = '', extends: base = null, host_only = false, created_at } = requireProject(contents, name);
     return {
       name,
       description,
       extends: base,
+      host_only,
       secrets: secretsOf(contents, name).size,
       current: name === invocation.project,
       created_at,
@@ -26,7 +27,7 @@ export async function list(invocation: Invocation): Promise<void> {
     `${each.current ? '*' : ' '} ${each.name}`,
     String(each.secrets),
     each.extends ?? '',
-    each.description,
+    (each.host_only ? '(host-only) ' : '') + each.description,
   ]);
   const paint = await painter(1);
   invocation.show(projects, () => table([['  NAME', 'SECRETS', 'EXTENDS', 'DESCRIPTION'], ...rows], paint));
@@ -38,7 +39,7 @@ export async function create(invocation: Invocation): Promise<void> {
   const created = await perform(
     invocation,
     'project-create',
-    { extends: base, description: invocation.text('description') },
+    { extends: base, description: invocation.text('description'), hostOnly: invocation.has('host-only') },
     name,
   );
   invocation.confirm(
@@ -48,7 +49,9 @@ export async function create(invocation: Invocation): Promise<void> {
 }
 
 export async function remove(invocation: Invocation): Promise<void> {
-  const name = checkProjectName(invocation.args[0]!);
+  if ((invocation.args.length === 0) === !invocation.scope)
+    throw new TvaultError('usage', 'Give either a project or --scope.', 'tvault projects delete PROJECT');
+  const name = checkProjectName(invocation.args[0] ?? invocation.project);
   if (!invocation.has('yes')) {
     const contents = readLocked(invocation.folder);
     requireProject(contents, name);

@@ -1,23 +1,28 @@
 import { errnoOf, reasonOf, TvaultError } from '../../errors.js';
 import { withProvisions } from '../../operations/provision.js';
 import type { Grant, RunRequest } from '../../operations/use.js';
-import { childEnvironment } from '../../run/environment.js';
+import { childEnvironment, guestEnvironment } from '../../run/environment.js';
 import type { Outcome } from '../../run/run.js';
 import { callerEnvironment, inheritedDescriptors, requireTextArguments } from '../../system/launch.js';
 import { dieBy, exitNow, shieldMemory } from '../../system/process.js';
+import { isScope } from '../../vault/records.js';
 import { Access } from '../access.js';
 import { brokerSettingsOf } from '../broker-options.js';
 import type { Invocation } from '../invocation.js';
 import { isTerminal, note } from '../output.js';
 import { passphrasesToHide } from '../passphrase.js';
 import { runRequest } from '../run-request.js';
+import { sandboxOf } from '../sandbox-options.js';
 
 export async function run(invocation: Invocation): Promise<void> {
   requireTextArguments();
-  const { argv, request } = await runRequest(invocation);
+  const sandbox = sandboxOf(invocation);
+  const { argv, request } = await runRequest(invocation, sandbox.mode);
   const load = (): Promise<typeof import('../../run/run.js')> => import('../../run/run.js');
   const sealed = invocation.text('sealed');
   const meanwhile = (): void => void load().then(shieldMemory);
+  if (sealed !== undefined && invocation.scope)
+    throw new TvaultError('usage', '--scope and --sealed exclude each other.', 'Leave one of them out.');
   if (sealed !== undefined) meanwhile();
   const broker = brokerSettingsOf(invocation);
   const access = sealed === undefined ? new Access(invocation, { meanwhile }) : undefined;
@@ -29,12 +34,15 @@ export async function run(invocation: Invocation): Promise<void> {
   // So that a tvault inside the child works where this one did.
   const inherited = callerEnvironment();
   if (invocation.setting('vault')) inherited.set('TVAULT_DIR', invocation.folder);
-  if (invocation.setting('project')) inherited.set('TVAULT_PROJECT', invocation.project);
-  const environment = childEnvironment(inherited, grant.variables, invocation.has('clean-env'));
+  if (invocation.scope || invocation.setting('project')) inherited.set('TVAULT_PROJECT', invocation.project);
+  const environment =
+    access && isScope(invocation.project)
+      ? guestEnvironment(inherited, grant.variables)
+      : childEnvironment(inherited, grant.variables, invocation.has('clean-env'));
   const hidden = request.redact ? [...grant.hidden, ...passphrasesToHide(invocation)] : [];
   const { runCommand } = await load();
   const command = { argv, environment, descriptors: inheritedDescriptors() };
-  const provisions = { broker, link: access?.link({ front_end: 'broker' }) };
+  const provisions = { broker, sandbox, link: access?.link({ front_end: 'broker' }) };
   endLikeChild(await withProvisions(command, grant, provisions, (provisioned) => runCommand(provisioned, hidden)));
 }
 

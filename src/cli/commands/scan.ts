@@ -38,7 +38,7 @@ export async function scan(invocation: Invocation): Promise<void> {
     const hits = finder.end();
     const file = hits.length > 0 ? withoutValues(path, secrets) : '';
     for (const { line, name: qualified } of hits) {
-      const [project = '', name = ''] = qualified.split('/');
+      const [project = '', name = ''] = qualified.split(/\/(.*)/s);
       findings.push({ file, line, name, project });
     }
   }

@@ -43,6 +43,24 @@ export const FEATURES = [
     topic: 'broker',
   },
   {
+    name: 'credential-files',
+    summary: 'Files for tools such as kubectl, ssh and gcloud, which exist only while a command runs.',
+    commands: ['file add', 'file list', 'file get', 'file remove', 'file history', 'file rollback'],
+    topic: 'files',
+  },
+  {
+    name: 'sandboxes',
+    summary: 'Run a command in bubblewrap or a container, with no sight of the vault.',
+    commands: ['run'],
+    topic: 'sandbox',
+  },
+  {
+    name: 'scopes',
+    summary: 'A project for each conversation of a bot, with --scope PLATFORM:ID.',
+    commands: ['run'],
+    topic: 'projects',
+  },
+  {
     name: 'unlock-agent',
     summary: 'Type the passphrase once; a background agent serves commands until its timers end.',
     commands: ['unlock', 'lock', 'agent start', 'agent status', 'agent stop'],

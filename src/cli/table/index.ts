@@ -1,5 +1,6 @@
 import { AGENT_COMMANDS } from './agent.js';
 import { BROKER_COMMANDS } from './broker.js';
+import { CREDENTIAL_FILE_COMMANDS } from './credential-files.js';
 import { FILE_COMMANDS } from './files.js';
 import { HISTORY_COMMANDS } from './history.js';
 import { LEARN_COMMANDS } from './learn.js';
@@ -16,6 +17,7 @@ export const TAGLINE = 'Let programs and AI agents use secrets without seeing th
 export const SECTIONS: Readonly<Record<string, readonly CommandSpec[]>> = {
   'Use secrets': USE_COMMANDS,
   'Keep secrets': SECRET_COMMANDS,
+  'Credential files': CREDENTIAL_FILE_COMMANDS,
   'Unlock once': AGENT_COMMANDS,
   Handles: BROKER_COMMANDS,
   'Move in and out': FILE_COMMANDS,

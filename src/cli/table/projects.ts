@@ -23,6 +23,10 @@ export const PROJECT_COMMANDS: readonly CommandSpec[] = [
     arguments: [{ ...PROJECT, complete: undefined }],
     options: [
       { name: 'extends', value: 'PROJECT', description: 'Inherit from this project', complete: 'project' },
+      {
+        name: 'host-only',
+        description: "For a bot host's own tokens: never extended, a profile, or given to a sandbox",
+      },
       { name: 'description', short: 'd', value: 'TEXT', description: 'What it is for' },
     ],
     examples: [['tvault projects create staging --extends base', 'Share what is the same']],
@@ -36,7 +40,7 @@ export const PROJECT_COMMANDS: readonly CommandSpec[] = [
     summary: 'Delete a project and its secrets',
     description:
       'Refused while another project extends it. For 30 days, its secrets can be undeleted into a new project of the same name.',
-    arguments: [PROJECT],
+    arguments: [{ ...PROJECT, optional: true, description: "The project's name, unless --scope says it" }],
     options: [YES],
     examples: [['tvault projects delete old-app', 'Delete it, after asking']],
     needs: 'unlock',

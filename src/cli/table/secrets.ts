@@ -1,15 +1,12 @@
 import { CHARSETS } from '../../operations/charsets.js';
-import { SECRET_NAME, timeRange, YES } from './shared.js';
+import { EXPOSURE_FLAGS, SECRET_NAME, timeRange, YES } from './shared.js';
 import type { CommandSpec, OptionSpec } from './spec.js';
 
 const secrets = (): Promise<typeof import('../commands/secrets.js')> => import('../commands/secrets.js');
 const catalog = (): Promise<typeof import('../commands/list.js')> => import('../commands/list.js');
 
 const DETAILS: readonly OptionSpec[] = [
-  { name: 'description', short: 'd', value: 'TEXT', description: 'What it is for; readable without the passphrase' },
-  { name: 'plain', description: 'Not secret: leave it visible in output', conflicts: ['secret', 'use-only'] },
-  { name: 'secret', description: 'Hide it in output', conflicts: ['use-only'] },
-  { name: 'use-only', description: 'Hide it in output, and never reveal it' },
+  ...EXPOSURE_FLAGS,
   {
     name: 'host',
     value: 'HOST',

@@ -16,6 +16,8 @@ export const GLOBAL_OPTIONS: readonly OptionSpec[] = [
     environment: 'TVAULT_PROJECT',
     complete: 'project',
   },
+  { name: 'scope', value: 'PLATFORM:ID', description: "In place of --project: one conversation's own project" },
+  { name: 'profile', value: 'PROJECT', description: 'What a new --scope starts as a copy of', complete: 'project' },
   {
     name: 'passphrase-file',
     value: 'FILE',
@@ -85,4 +87,11 @@ export const EGRESS: readonly OptionSpec[] = [
     description: 'Pass this host through untouched, for pinned or HTTP/2-only clients',
     repeatable: true,
   },
+];
+
+export const EXPOSURE_FLAGS: readonly OptionSpec[] = [
+  { name: 'description', short: 'd', value: 'TEXT', description: 'What it is for; readable without the passphrase' },
+  { name: 'plain', description: 'Not secret: leave it visible in output', conflicts: ['secret', 'use-only'] },
+  { name: 'secret', description: 'Hide it in output', conflicts: ['use-only'] },
+  { name: 'use-only', description: 'Hide it in output, and never reveal it' },
 ];

@@ -2,7 +2,8 @@ import type { ErrorCode } from '../../errors.js';
 import type { Invocation } from '../invocation.js';
 
 /** What the shell offers for an argument or an option's value. */
-export type Completion = 'secret' | 'secrets' | 'project' | 'file' | 'program' | 'command' | 'topic';
+export type Completion =
+  'secret' | 'secrets' | 'credential-file' | 'project' | 'file' | 'program' | 'command' | 'topic';
 
 export interface ArgumentSpec {
   readonly name: string;

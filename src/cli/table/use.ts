@@ -6,7 +6,7 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
     name: 'run',
     summary: 'Run a command with secrets in its environment, hidden in its output',
     description:
-      "Injects all of the project's secrets, or the union of the selectors, and replaces every secret of the project in the output with «vault:NAME». A brokered secret arrives as a handle, which a proxy swaps for the value on the way to its hosts. If anything asked for is missing, the command does not start. Arguments, input, signals, the terminal and the exit status pass through.",
+      "Injects all of the project's secrets and credential files, or the union of the selectors, and replaces every secret of the project in the output with «vault:NAME». A brokered secret arrives as a handle, which a proxy swaps for the value on the way to its hosts. If anything asked for is missing, the command does not start. Arguments, input, signals, the terminal and the exit status pass through.",
     arguments: [
       {
         name: 'COMMAND',
@@ -18,6 +18,13 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
     ],
     options: [
       ...SELECTORS,
+      {
+        name: 'file',
+        value: 'NAME',
+        description: 'Select this credential file',
+        repeatable: true,
+        complete: 'credential-file',
+      },
       {
         name: 'command',
         short: 'c',
@@ -48,6 +55,14 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
         complete: 'file',
       },
       { ...IDENTITY, requires: 'sealed' },
+      { name: 'sandbox', value: 'MODE', description: 'host (the default), bwrap, image:IMAGE or container:NAME' },
+      {
+        name: 'mount',
+        value: 'PATH[:rw]',
+        description: 'Let the sandbox see this too, read-only unless :rw',
+        repeatable: true,
+        complete: 'file',
+      },
       ...HANDLE_LIMITS,
       ...EGRESS,
       { name: 'clean-env', description: 'Inherit only PATH, HOME, the locale and the terminal type' },
@@ -65,6 +80,7 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
         'Use one secret in place',
       ],
       ['tvault run --prefix DB_ --strip-prefix -- ./migrate', 'DB_URL arrives as URL'],
+      ['tvault run --sandbox bwrap -- ./agent', "No sight of the vault, and no network but the secrets' hosts"],
     ],
     needs: 'unlock',
     wraps: true,

@@ -9,6 +9,7 @@ import { childEnvironment, UNDER_POLICY } from '../../run/environment.js';
 import { KEPT_BYTES } from '../../run/excerpt.js';
 import { shellCommand, type ShellCommand } from '../../run/placeholders.js';
 import { callerEnvironment } from '../../system/launch.js';
+import { isScope } from '../../vault/records.js';
 import { startedAnywhere } from '../paths.js';
 import { brokerSettingsUnder, selecting, tool } from '../tool.js';
 
@@ -23,6 +24,7 @@ export const RUN_TOOL = tool({
     command: string(),
     secrets: array(string()).describe('Default: the placeholders, else all').optional(),
     prefix: string().optional(),
+    files: array(string()).describe('Credential files').optional(),
     timeout_seconds: number().positive().max(3600).describe('Default 300').optional(),
     cwd: string().optional(),
   },
@@ -34,14 +36,20 @@ export const RUN_TOOL = tool({
     truncated: boolean(),
     note: string().optional(),
   },
-  async act({ command, secrets, prefix, timeout_seconds = 300, cwd }, { setup, perform, paths, signal, link }) {
+  async act(
+    { command, secrets, prefix, files, timeout_seconds = 300, cwd },
+    { setup, perform, paths, signal, link, project },
+  ) {
     const { argv, program, placeholders, warnings } = commandOf(setup.policy, command);
     const folder = cwd ? (await paths()).folder(cwd) : startedAnywhere() ? (await paths()).start : undefined;
+    const mode = setup.policy.sandbox ?? 'host';
     const grant = await perform('run', {
       ...selecting(secrets),
       prefix: prefix === undefined ? [] : [prefix],
       // An empty list asks for none, not for all.
       placeholders: placeholders ?? (secrets && []),
+      files,
+      mode,
       program,
       redact: true,
       settings: [],
@@ -49,16 +57,20 @@ export const RUN_TOOL = tool({
     });
     // A tvault inside the command must not walk round the policy by way of the agent.
     const environment = [
-      ...childEnvironment(inherited, grant.variables, false),
+      ...childEnvironment(inherited, grant.variables, isScope(project)),
       ['TVAULT_NO_AGENT', '1'] as const,
       [UNDER_POLICY, setup.folder] as const,
     ];
     const hidden = [...grant.hidden, ...setup.alsoHidden()];
     const start = (provisioned: Command): Promise<Captured> =>
       runCaptured(provisioned, hidden, timeout_seconds * 1000, signal);
-    const provisions = { broker: brokerSettingsUnder(setup.policy, false), link };
+    const provisions = {
+      broker: brokerSettingsUnder(setup.policy, mode === 'bwrap'),
+      sandbox: { mode, target: '', mounts: [], concealed: setup.concealed },
+      link,
+    };
     const result = await withProvisions({ argv, environment, descriptors: [], cwd: folder }, grant, provisions, start);
-    return { ...result, note: warnings.join(' ') || undefined };
+    return { ...result, ending: undefined, note: warnings.join(' ') || undefined };
   },
 });
 

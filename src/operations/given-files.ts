@@ -1,0 +1,79 @@
+// Credential files on their way to a child, and what of them is hidden in output.
+import { isUtf8 } from 'node:buffer';
+import { TvaultError } from '../errors.js';
+import type { Secret } from '../redact/forms.js';
+import { isWithheld } from '../run/environment.js';
+import type { GivenFile, Mode } from '../sandbox/guest.js';
+import { isInside } from '../system/files.js';
+import type { ReadContext } from './context.js';
+import { isRevealable } from './exposure.js';
+import { filesOf, type FoundFile, placeOf, requireFile } from './file-catalog.js';
+import { isUseOnlyUnder, requireKeysAllowed } from './policy.js';
+
+/** With no names, all of the project's. */
+export function chooseFiles({ contents, project, policy }: ReadContext, names?: readonly string[]): FoundFile[] {
+  requireKeysAllowed(policy, names ?? []);
+  return names
+    ? [...new Set(names)].map((name) => requireFile(contents, project, name))
+    : [...filesOf(contents, project).values()];
+}
+
+/** Refuses a file that the mode cannot give, since leaving it out would fail later and less clearly. */
+export function giveFiles(
+  context: ReadContext,
+  chosen: readonly FoundFile[],
+  mode: Mode,
+  variables: readonly string[],
+): GivenFile[] {
+  const given: GivenFile[] = [];
+  for (const { project, record } of chosen) {
+    const { name } = record;
+    const { target, variable } = placeOf(record);
+    context.touch(project, name, 'file');
+    const refusal = (reason: string, hint: string): TvaultError =>
+      new TvaultError(
+        'denied',
+        `The file ${name} cannot be given in ${mode} mode: ${reason}.`,
+        `${hint}, or leave it out by selecting with --only, --prefix or --file.`,
+      );
+    if (mode === 'container')
+      throw refusal('a running container takes no new files', 'Use --sandbox bwrap or image:IMAGE');
+    if (mode === 'host' && !variable)
+      throw refusal(
+        'it has no variable, and your own home folder is never written',
+        'Use --sandbox bwrap, store it again with --env VARIABLE',
+      );
+    if (
+      variable &&
+      (variables.includes(variable) || isWithheld(variable) || given.some((other) => other.variable === variable))
+    )
+      throw refusal(`its variable ${variable} is taken`, 'Store it again with another --env');
+    const rival = given.find((other) => isInside(other.target, target) || isInside(target, other.target));
+    if (rival) throw refusal(`${rival.name} has its place`, 'Remove one of them');
+    given.push({ name, target, variable, content: context.keys.openFile(project, record).toString('base64') });
+  }
+  return given;
+}
+
+/** What must not show of these projects' files. */
+export function hiddenInFiles(
+  context: ReadContext,
+  projects: readonly string[],
+  nameOf = ({ record }: FoundFile): string => record.name,
+): Secret[] {
+  const { contents, keys, policy } = context;
+  const all = contents.unrestricted(() => projects.flatMap((project) => [...filesOf(contents, project).values()]));
+  return [...new Map(all.map((found) => [found.record, found])).values()].flatMap((found) => {
+    const { project, record } = found;
+    const isDenied = !contents.files(project).has(record.name);
+    const isGuarded = isDenied || !isRevealable(record.exposure) || isUseOnlyUnder(policy, record.name);
+    if (record.exposure === 'plain' || (policy?.redact_output === false && !isGuarded)) return [];
+    return { name: isDenied ? 'hidden' : nameOf(found), value: asValue(keys.openFile(project, record)) };
+  });
+}
+
+/** Of a binary file, its base64 is hidden; as a value of several lines, that is found however it is wrapped. */
+const asValue = (bytes: Buffer): string =>
+  isUtf8(bytes) && !bytes.includes(0)
+    ? bytes.toString().replace(/^\ufeff/, '')
+    : bytes.toString('base64').replace(/.{76}/g, '$&\n');

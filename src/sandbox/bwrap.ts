@@ -1,0 +1,179 @@
+import { closeSync, copyFileSync, existsSync, fstatSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, relative } from 'node:path';
+import { TvaultError } from '../errors.js';
+import { commandNotFound } from '../run/child.js';
+import { childEnvironment } from '../run/environment.js';
+import { memoryFile, readMemoryFile } from '../system/descriptors.js';
+import { isInside, realOnes } from '../system/files.js';
+import { ignoresHangup } from '../system/launch.js';
+import { brokerFolder, fileVariables, type Guest, GUEST_BROKER, GUEST_HOME, type Launch } from './guest.js';
+import {
+  askedMount,
+  checkMountable,
+  coveringMount,
+  guarded,
+  holdsHome,
+  type Mount,
+  watchRepositories,
+} from './mounts.js';
+import { guestPasswd, systemLinks, systemMounts } from './system-view.js';
+import { findProgram, findTrustedProgram, toolchainOf } from './toolchain.js';
+
+const ENV = '/usr/bin/env';
+const RELAY_PORT = 43128;
+const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--die-with-parent', '--clearenv'];
+/** bubblewrap passes no signal on, and would end the sandbox on each. So it ignores them, and the command does not. */
+const IGNORING = [ENV, '--ignore-signal=INT,QUIT,TERM,HUP,USR1,USR2,ALRM'];
+/** The substitution ends when the relay, now listening, closes its output. */
+const WITH_RELAY = `[ "$(${ENV} -i "$0" ${GUEST_BROKER}/relay.cjs ${RELAY_PORT} ${GUEST_BROKER}/socket 2>/dev/null &)" ] && exec "$@"
+echo "tvault: the sandbox cannot reach the broker." >&2; exit 125`;
+
+export async function inBubblewrap(guest: Guest): Promise<Launch> {
+  const { command, files, startBroker } = guest;
+  const cwd = realpathSync(command.cwd ?? '.');
+  const bwrap = findTrustedProgram('bwrap', cwd);
+  if (process.platform !== 'linux' || !bwrap)
+    throw new TvaultError(
+      'failed',
+      '--sandbox bwrap needs Linux with bubblewrap, so the command was not started.',
+      'Install the package bubblewrap.',
+    );
+
+  // Through /proc, a guest can open its input again from the start.
+  if (guest.sandbox.concealed.some(isInputFile))
+    throw new TvaultError(
+      'denied',
+      'Standard input is the passphrase file, which a sandbox must not get.',
+      'Give its path to --passphrase-file, and redirect nothing.',
+    );
+  const inherited = childEnvironment(new Map(command.environment), [], true).filter(
+    ([name]) => !/^(?:TVAULT_|TMPDIR$)/.test(name),
+  );
+  const environment = new Map([
+    ...inherited,
+    ...guest.injected,
+    ['HOME', GUEST_HOME],
+    ...fileVariables(files, GUEST_HOME),
+  ]);
+  const asked = guest.sandbox.mounts.map((text) => askedMount(text, cwd));
+  const mounts = mountsFor(guest, cwd, asked, environment.get('PATH') ?? '/usr/bin:/bin');
+  const brokerArguments = [];
+  if (startBroker) {
+    const folder = brokerFolder(guest);
+    copyFileSync(join(__dirname, 'relay.cjs'), join(folder, 'relay.cjs'));
+    const reach = { listen: { path: join(folder, 'socket') }, relayPort: RELAY_PORT, folder: GUEST_BROKER };
+    for (const [name, value] of await startBroker(folder, reach)) environment.set(name, value);
+    brokerArguments.push('--ro-bind', folder, GUEST_BROKER);
+  }
+
+  // Values and files go through descriptors of files in memory, never through an argument list.
+  const descriptors: number[] = [];
+  const asDescriptor = (data: string | Buffer): string => String(descriptors[descriptors.push(memoryFile(data)) - 1]);
+  const report = asDescriptor('');
+  const options = [
+    ...ISOLATION,
+    ...fileSystemArguments(mounts),
+    ...(existsSync('/etc/passwd')
+      ? ['--perms', '0644', '--ro-bind-data', asDescriptor(guestPasswd()), '/etc/passwd']
+      : []),
+    ...brokerArguments,
+    ...['--perms', '0700', '--tmpfs', GUEST_HOME],
+    ...files.flatMap(({ target, content }) => [
+      '--perms',
+      '0600',
+      '--file',
+      asDescriptor(Buffer.from(content, 'base64')),
+      join(GUEST_HOME, target),
+    ]),
+    ...homeLinks(asked, guest),
+    ...[...environment].flatMap(([name, value]) => ['--setenv', name, value]),
+    ...['--chdir', cwd, '--json-status-fd', report],
+  ];
+  const argv = [
+    ...[...IGNORING, bwrap, '--args', asDescriptor(`${options.join('\0')}\0`), '--'],
+    ...(startBroker ? ['/bin/sh', '-c', WITH_RELAY, realpathSync(process.execPath)] : []),
+    ...[ENV, '--default-signal', ...(ignoresHangup() ? ['--ignore-signal=HUP'] : []), '--', ...command.argv],
+  ];
+  const tidyRepositories = watchRepositories(mounts);
+  function requireStarted(status: number | undefined): void {
+    // bubblewrap reports an exit code only for a command that it has started.
+    if (status !== 1 || readMemoryFile(Number(report)).includes('exit-code')) return;
+    throw new TvaultError(
+      'failed',
+      'bubblewrap could not set up the sandbox, so the command was not started.',
+      'It needs unprivileged user namespaces: tvault docs sandbox',
+    );
+  }
+  function afterwards(): void {
+    descriptors.forEach((fd) => closeSync(fd));
+    tidyRepositories();
+  }
+  return { command: { argv, environment: [], descriptors, cwd, isConfined: true }, requireStarted, afterwards };
+}
+
+function mountsFor({ command, sandbox }: Guest, cwd: string, asked: readonly Mount[], searchPath: string): Mount[] {
+  if (holdsHome(cwd) && !coveringMount(asked, cwd)) {
+    const message = `The working folder, ${cwd}, is or holds your home folder, which a sandbox gets only if you ask.`;
+    throw new TvaultError('denied', message, `Change to a project's folder, or add: --mount ${cwd}:rw`);
+  }
+  const wanted = [
+    ...systemMounts(),
+    ...(holdsHome(cwd) ? [] : [{ path: checkMountable(cwd), access: 'rw' } as const]),
+    ...asked,
+  ];
+  const [name = ''] = command.argv;
+  // `env` would take the other for an assignment.
+  const program = !name.includes('=') && name !== '-' && findProgram(name, searchPath, cwd);
+  if (!program && (name.includes('=') || !existsSync(join(cwd, name)) || !name.includes('/')))
+    throw commandNotFound(name);
+  const isWritable = (path: string): boolean => coveringMount(wanted, path)?.access === 'rw';
+  const tools = realOnes(
+    [process.execPath, ...(program ? [program] : [])].flatMap((each) => toolchainOf(each, searchPath, isWritable)),
+  );
+  const unseen = tools.filter((path) => !/^r/.test(coveringMount(wanted, path)?.access ?? '') && !holdsHome(path));
+  // tvault's own code may be a dependency of the project.
+  const own = [__dirname, join(__dirname, '../bin')];
+  return guarded([...unseen.map((path): Mount => ({ path, access: 'ro' })), ...wanted], sandbox.concealed, own);
+}
+
+function fileSystemArguments(mounts: readonly Mount[]): string[] {
+  const argumentsOf = ({ path, access }: Mount): string[] =>
+    ({
+      ro: ['--ro-bind', path, path],
+      rw: ['--bind', path, path],
+      empty: ['--tmpfs', path],
+      null: ['--ro-bind', '/dev/null', path],
+    })[access];
+  const root = mounts.find(({ path }) => path === '/');
+  return [
+    ...(root ? argumentsOf(root) : systemLinks().flatMap((link) => ['--symlink', ...link])),
+    ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/run', '--tmpfs', '/tmp', '--tmpfs', '/var/tmp'],
+    ...mounts.filter((mount) => mount !== root).flatMap(argumentsOf),
+    ...mounts.filter(({ access }) => access === 'empty').flatMap(({ path }) => ['--remount-ro', path]),
+  ];
+}
+
+/** So that `--mount ~/.gitconfig` is found where programs look. */
+function homeLinks(asked: readonly Mount[], { files }: Guest): string[] {
+  const [home = '/'] = realOnes([homedir()]);
+  const taken = files.map(({ target }) => target);
+  return asked
+    .toSorted((a, b) => a.path.length - b.path.length)
+    .flatMap(({ path }) => {
+      const place = relative(home, path);
+      if (
+        path === home ||
+        !isInside(home, path) ||
+        taken.some((other) => isInside(other, place) || isInside(place, other))
+      )
+        return [];
+      taken.push(place);
+      return ['--symlink', path, join(GUEST_HOME, place)];
+    });
+}
+
+function isInputFile(path: string): boolean {
+  const [input, file] = [fstatSync(0), statSync(path, { throwIfNoEntry: false })];
+  return input.isFile() && input.dev === file?.dev && input.ino === file.ino;
+}
