@@ -17,7 +17,8 @@ export interface HandleSummary {
 }
 
 export interface BrokerMessages {
-  new: { ask: { name: string; limits: Limits }; answer: HandleSummary };
+  /** `reuse` is given back instead, while it is good. */
+  new: { ask: { name: string; limits: Limits; reuse?: string }; answer: HandleSummary };
   list: { ask: object; answer: HandleSummary[] };
   /** Each target is a handle, or a secret's name. With none, it is every handle. */
   revoke: { ask: { targets: readonly string[] }; answer: HandleSummary[] };

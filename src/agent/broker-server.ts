@@ -70,7 +70,10 @@ export class BrokerControl {
       case 'list':
         return live.map(summarize);
       case 'new':
-        return summarize(this.mint(await this.heldAs(checkName(message.name)), message.limits));
+        return summarize(
+          live.find(({ id }) => id === message.reuse) ??
+            this.mint(await this.heldAs(checkName(message.name)), message.limits),
+        );
       case 'revoke':
         return this.revoke(live, message.targets).map(summarize);
       default:

@@ -1,9 +1,12 @@
-import { Redactor } from '../redact/index.js';
+import { finished } from 'node:stream/promises';
+import { Matcher, Redactor } from '../redact/index.js';
 import type { Patterns } from '../redact/matcher.js';
 import { type Chunks, decoderFor } from './codings.js';
 import type { Header } from './headers.js';
 import { HoldBack } from './hold-back.js';
 import { Refusal } from './refusal.js';
+
+const MAX_WAITING_BYTES = 4 * 1024 * 1024;
 
 /** Puts a handle in the place of each value in one response. */
 export class Echoes {
@@ -36,48 +39,56 @@ export class Echoes {
     yield redactor.end();
   }
 
-  /** Passes compressed bytes as they are, each once what it decodes to has been searched. An echo ends it. */
+  /** Passes compressed bytes as they are, once they and what they decode to have been searched. An echo ends it. */
   async *inStoredFile(chunks: Chunks, coding: string): AsyncIterable<Buffer[]> {
-    const redactor = this.newRedactor();
     const { window } = new HoldBack(this.forms.longest, false);
-    const waiting: { chunk: Buffer; decodedEnd: number }[] = [];
-    let searched = 0;
+    const [raw, plain] = [this.newSearch(), this.newSearch()];
+    const waiting: { chunk: Buffer; rawEnd: number; plainEnd: number }[] = [];
     let decoder: ReturnType<typeof decoderFor> | undefined;
-    let ended: Promise<unknown> | undefined;
-    const requireNoEcho = (): void => {
-      if (redactor.hidden.size > 0) throw new Refusal(502, 'A compressed download holds a secret.');
-    };
+    let failed: (error: unknown) => void = () => undefined;
+    // zlib does not call back after an error.
+    const decoding = (start: (done: () => void) => void): Promise<void> =>
+      new Promise((resolve, reject) =>
+        decoder?.errored ? reject(decoder.errored) : ((failed = reject), start(resolve)),
+      );
     try {
       for await (const chunk of chunks) {
-        decoder ??= decoderFor(coding, chunk).on('data', (piece: Buffer) =>
-          redactor.write(piece, (searched += piece.length) - window),
-        );
-        ended ??= new Promise((resolve, reject) => decoder!.on('end', resolve).on('error', reject));
-        await settled(ended, (done) => decoder!.write(chunk, done));
-        requireNoEcho();
-        waiting.push({ chunk, decodedEnd: searched });
-        // Twice the window: a match is acted on only once it has left it. The last chunk waits for the checksum.
-        const ready = waiting.findIndex(({ decodedEnd }) => decodedEnd > searched - 2 * window - 1);
-        yield waiting.splice(0, Math.max(0, ready)).map((each) => each.chunk);
+        decoder ??= decoderFor(coding, chunk)
+          .on('data', (piece: Buffer) => plain.matcher.scan(piece))
+          .on('error', (error) => failed(error));
+        raw.matcher.scan(chunk);
+        await decoding((done) => decoder!.write(chunk, done));
+        const [rawEnd, plainEnd] = [raw.passed(), plain.passed()];
+        waiting.push({ chunk, rawEnd, plainEnd });
+        const ready = waiting.findIndex((each) => each.rawEnd > rawEnd - window || each.plainEnd > plainEnd - window);
+        yield waiting.splice(0, ready).map((each) => each.chunk);
+        if (rawEnd - waiting[0]!.rawEnd > MAX_WAITING_BYTES)
+          throw new Refusal(502, 'A compressed download decodes to nothing.');
       }
-      decoder?.end();
-      await ended;
-      redactor.end();
-      requireNoEcho();
+      if (decoder) await decoding((done) => void finished(decoder!.end()).then(done, failed));
+      for (const { matcher, passed } of [raw, plain]) {
+        matcher.end();
+        passed();
+      }
       yield waiting.map((each) => each.chunk);
     } finally {
       decoder?.destroy();
     }
   }
 
+  /** `passed` says how many bytes have been searched, and throws if they hold a value. */
+  private newSearch(): { matcher: Matcher; passed: () => number } {
+    let found: string | undefined;
+    const matcher = new Matcher(this.forms.patterns, ({ name }) => (found = name));
+    const passed = (): number => {
+      if (found === undefined) return matcher.position;
+      this.standIn(found);
+      throw new Refusal(502, 'A compressed download holds a secret.');
+    };
+    return { matcher, passed };
+  }
+
   private newRedactor(): Redactor {
     return new Redactor(this.forms.patterns, this.standIn);
   }
 }
-
-/** zlib does not call back after an error. */
-const settled = (ended: Promise<unknown>, start: (done: () => void) => void): Promise<unknown> =>
-  new Promise((resolve, reject) => {
-    ended.catch(reject);
-    start(() => resolve(undefined));
-  });

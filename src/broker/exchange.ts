@@ -1,5 +1,6 @@
 import { type ClientRequest, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type Duplex, Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { Echoes } from './echoes.js';
 import type { Egress } from './egress.js';
 import type { Handle, Handles } from './handles.js';
@@ -43,6 +44,7 @@ export interface Parts {
 const MAX_PIECES = 4;
 /** Enough that the next chunk is read while the last is written. */
 const QUEUED_BYTES = 256 * 1024;
+const UPLOAD_PATIENCE_MS = 10_000;
 const IDEMPOTENT = /^(?:GET|HEAD|OPTIONS)$/;
 
 /** One request and its response. */
@@ -71,7 +73,7 @@ export class Exchange {
       const answer = await this.send(outgoing);
       if (answer) await this.reply(answer);
     } catch (error) {
-      this.refuse(asRefusal(error, this.head ? formatHost(this.head.destination) : 'the destination'));
+      await this.refuse(asRefusal(error, this.head ? formatHost(this.head.destination) : 'the destination'));
     }
   }
 
@@ -101,27 +103,25 @@ export class Exchange {
   }
 
   /** Resolves to nothing once the connection has become a WebSocket. */
-  private send(outgoing: Outgoing): Promise<IncomingMessage | undefined> {
+  private send(outgoing: Outgoing, isRetry = false): Promise<IncomingMessage | undefined> {
     const { head, body } = outgoing;
     return new Promise((resolve, reject) => {
       if (this.response.destroyed) return resolve(undefined);
       const sent = (this.sent = this.parts.upstream.request(head));
-      let isAnswered = false;
-      sent.on('response', (answer) => ((isAnswered = true), resolve(answer)));
+      let answered: IncomingMessage | undefined;
+      sent.on('response', (answer) => resolve((answered = answer.on('error', () => undefined))));
       sent.on('error', (error) => {
+        // Where only the close ends a body, Node would take a reset for that end.
+        if (answered) return void (answered.complete || answered.destroy(error));
         // The server closed an idle connection just as it was reused.
-        const isStale = sent.reusedSocket && !isAnswered && !body && IDEMPOTENT.test(head.method);
-        if (isStale) resolve(this.send(outgoing));
+        const isStale = sent.reusedSocket && !isRetry && !body && IDEMPOTENT.test(head.method);
+        if (isStale) resolve(this.send(outgoing, true));
         else reject(error);
       });
-      sent.on(
-        'close',
-        () => void (isAnswered || reject(Object.assign(new Error(), { code: 'end of the connection' }))),
-      );
+      sent.on('close', () => reject(Object.assign(new Error(), { code: 'end of the connection' })));
       if (this.early) sent.on('upgrade', (answer, socket, rest) => resolve(void this.upgrade(answer, socket, rest)));
-      if (!body || body instanceof Buffer) return void sent.end(body);
-      // Not `pipeline`, which would end the client's connection before it could be told why.
-      (body instanceof Readable ? body : Readable.from(body)).on('error', (error) => sent.destroy(error)).pipe(sent);
+      if (body instanceof Readable) body.on('error', (error) => sent.destroy(error)).pipe(sent);
+      else sent.end(body);
     });
   }
 
@@ -142,11 +142,19 @@ export class Exchange {
     const { reason, headers, body } = await replyOf(answer, asked, this.newEchoes());
     this.reportOnce('ok', answer.statusCode);
     response.writeHead(answer.statusCode!, reason, headers.flat());
-    if (body instanceof Buffer) response.end(body);
+    if (body instanceof Buffer) await this.end(body);
     else await this.stream(body as Exclude<Reply['body'], Buffer>);
-    // The server answered before the upload was over, and the rest has nowhere to go.
-    if (!request.complete) request.unpipe().resume();
+  }
+
+  /** An answer can come before the upload is over. Closing on a client that is still sending would lose it the answer. */
+  private async end(last: Buffer | string = ''): Promise<void> {
+    const { request, response } = this;
     if (!this.sent?.writableEnded) this.sent?.destroy();
+    request.unpipe().resume();
+    if (request.complete || response.shouldKeepAlive || this.early) return void response.end(last);
+    response.write(last);
+    await finished(request, { signal: AbortSignal.timeout(UPLOAD_PATIENCE_MS) }).catch(() => undefined);
+    response.end();
   }
 
   private async stream(body: AsyncIterable<Buffer[]>): Promise<void> {
@@ -157,7 +165,7 @@ export class Exchange {
       for (const piece of pieces.length > MAX_PIECES ? [Buffer.concat(pieces)] : pieces) response.write(piece);
       if (response.writableNeedDrain && response.writableLength > QUEUED_BYTES) await drained(response);
     }
-    response.end();
+    await this.end();
   }
 
   private newEchoes(): Echoes {
@@ -170,14 +178,18 @@ export class Exchange {
     });
   }
 
-  private refuse(refusal: Refusal): void {
-    const { request, response } = this;
+  private async refuse(refusal: Refusal): Promise<void> {
+    const { response } = this;
     this.reportOnce(refusal.code, refusal.status);
     this.sent?.destroy();
-    if (response.headersSent) return this.reset();
+    if (response.headersSent) {
+      if (this.swapper?.swapped.size && !response.destroyed)
+        this.report({ action: 'request', echoed: [], outcome: 'failed' });
+      return this.reset();
+    }
     const { headers, body } = renderRefusal(refusal);
-    response.writeHead(refusal.status, headers).end(body);
-    request.unpipe().resume();
+    response.writeHead(refusal.status, headers);
+    await this.end(body);
   }
 
   private reportOnce(outcome: Report['outcome'], status?: number): void {

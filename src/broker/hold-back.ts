@@ -1,7 +1,7 @@
 const NEWLINE = 0x0a;
 
 /** The end of a line that base64 or hex may have been wrapped at. */
-const WRAPPED = /[\w+/-]{32}\r?\n$/;
+const WRAPPED = /(?:[\w+/-]{32}|(?:^|\s)[\w+/-]{16,})\r?\n$/;
 
 /**
  * Says how far a response may go out. It knows no secret, only how long the longest form is:
@@ -27,7 +27,8 @@ export class HoldBack {
     if (!this.byLine) return this.position - this.window;
     const recent = chunk.length >= this.window ? chunk : Buffer.concat([this.tail, chunk]);
     const tail = recent.subarray(Math.max(0, recent.length - this.window));
-    let cut = tail.lastIndexOf(NEWLINE) + 1;
+    // An event can end in two carriage returns too.
+    let cut = Math.max(tail.lastIndexOf(NEWLINE) + 1, tail.includes('\r\r') ? tail.lastIndexOf('\r\r') + 2 : 0);
     while (cut > 0 && this.mayBeWrapped(tail, cut)) cut = cut < 2 ? 0 : tail.lastIndexOf(NEWLINE, cut - 2) + 1;
     this.tail = tail.subarray(cut);
     return this.position - this.tail.length;

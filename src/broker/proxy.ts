@@ -57,7 +57,7 @@ export class Proxy {
       .on('upgrade', (request, socket: Socket, early) => {
         const response = new ServerResponse(request).on('finish', () => socket.end());
         response.shouldKeepAlive = false;
-        response.assignSocket(socket);
+        response.assignSocket(socket.on('drain', () => response.emit('drain')));
         this.serve(request, response, early);
       });
   }

@@ -1,6 +1,6 @@
 // A client's request, read and made ready to go on.
 import type { IncomingMessage } from 'node:http';
-import { type Chunks, decodableOf, takeUpTo } from './codings.js';
+import { decodableOf } from './codings.js';
 import { endToEnd, type Header, without } from './headers.js';
 import { type Destination, destinationOf, formatHost, isLoopback } from './hosts.js';
 import { Refusal } from './refusal.js';
@@ -11,7 +11,7 @@ const MAX_SWAPPED_BODY_BYTES = 1024 * 1024;
 
 export interface Outgoing {
   readonly head: Head;
-  readonly body?: Buffer | Chunks;
+  readonly body?: Buffer | IncomingMessage;
 }
 
 /** `tunnel` is the target of the CONNECT that it came through. Without one, it must give a whole URL. */
@@ -54,10 +54,8 @@ export async function outgoingOf(request: IncomingMessage, swapper: Swapper): Pr
   let body: Outgoing['body'] = hasBody ? request : undefined;
 
   const type = hasBody && typeOf(request);
-  if (type && swapper.bodyFields.length > 0) {
-    const { whole, all } = await takeUpTo(request, MAX_SWAPPED_BODY_BYTES);
-    body = whole ? swapper.swapBody(whole, type) : all;
-  }
+  const whole = type && swapper.bodyFields.length > 0 && (await smallBodyOf(request));
+  if (whole) body = swapper.swapBody(whole, type);
   const head = swapper.swapHead();
   checkHost(head, swapper.seen.size > 0);
   let headers = head.headers.map(([name, value]): Header => [
@@ -73,6 +71,22 @@ export async function outgoingOf(request: IncomingMessage, swapper: Swapper): Pr
   // A slice of a response could hold a slice of the value.
   if (swapper.swapped.size > 0) headers = without(headers, /^(?:if-|request-|x-ms-)?range$/i);
   return { head: { ...head, headers }, body };
+}
+
+/** A larger one is put back, to be streamed. */
+function smallBodyOf(request: IncomingMessage): Promise<Buffer | undefined> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const onEnd = (): void => resolve(Buffer.concat(chunks));
+    function onData(chunk: Buffer): void {
+      chunks.push(chunk);
+      if ((size += chunk.length) <= MAX_SWAPPED_BODY_BYTES) return;
+      request.pause().off('data', onData).off('end', onEnd).unshift(Buffer.concat(chunks));
+      resolve(undefined);
+    }
+    request.on('data', onData).on('end', onEnd).on('error', reject);
+  });
 }
 
 function typeOf({ headers }: IncomingMessage): 'json' | 'form' | undefined {

@@ -45,7 +45,8 @@ export async function replyOf(response: IncomingMessage, asked: Asked, echoes: E
   const plain = whole && codings.length > 0 ? (await takeUpTo(decode(only(whole)), 8 * WHOLE_BYTES)).whole : whole;
   if (whole && plain) {
     const body = echoes.inWhole(plain);
-    return body === plain
+    // gzip has room for a file name, and for anything after its end.
+    return body === plain && (plain === whole || echoes.inWhole(whole) === whole)
       ? { reason, headers: withLength(without(headers, LENGTH), whole), body: whole }
       : { reason, headers: withLength(without(headers, ABOUT_THE_BYTES), body), body };
   }

@@ -86,7 +86,7 @@ export class Swapper {
       throw new Refusal(
         403,
         'This handle is not from this run or broker.',
-        'A handle dies with its run. Use the current one.',
+        'A handle dies with its run, and does not pass through a run inside it. Use the current one.',
       );
     this.seen.add(handle);
     const { lease, hosts, unavailable } = handle.held;

@@ -5,14 +5,14 @@ import { connect, isIP, type LookupFunction, type Socket, type TcpNetConnectOpts
 import type { Duplex } from 'node:stream';
 import { checkServerIdentity, connect as connectTls, createSecureContext, type SecureContext } from 'node:tls';
 import { getProxyForUrl } from 'proxy-from-env';
+import { reasonOf } from '../errors.js';
 import { connectBatched } from './batching.js';
-import { connectThrough, proxyCredentials } from './connect.js';
+import { CONNECT_PATIENCE_MS, connectThrough, proxyCredentials, timedOut } from './connect.js';
 import type { Egress } from './egress.js';
-import { type Destination, isLoopback, withoutBrackets } from './hosts.js';
+import { type Destination, destinationOf, isLoopback, withoutBrackets } from './hosts.js';
 import { Refusal } from './refusal.js';
 import type { Head } from './swap.js';
 
-const CONNECT_PATIENCE_MS = 30_000;
 /** Under the five seconds after which many servers close an idle connection. */
 const IDLE_MS = 4000;
 
@@ -54,14 +54,22 @@ export class Upstream {
   async open(destination: Destination): Promise<Socket> {
     const direct = this.directlyTo(destination);
     const proxy = proxyFor(destination);
-    if (proxy && destination.secure)
-      return connectThrough(proxy, `${destination.host}:${destination.port}`, this.verifying);
-    if (proxy) {
-      const to = { host: withoutBrackets(proxy.hostname), port: Number(proxy.port) };
-      if (proxy.protocol === 'http:') return ready(connect({ ...to, port: to.port || 80 }), 'connect');
-      return ready(connectTls({ ...to, port: to.port || 443, ...this.verifying }), 'secureConnect');
-    }
-    return ready(connect(direct), 'connect');
+    if (!proxy) return ready(connect(direct), 'connect');
+    return this.openAt(proxy, destination).catch((error: unknown) => {
+      const hint =
+        proxy.username === 'tvault'
+          ? 'Its broker has ended: use a shell without its variables.'
+          : 'Check HTTPS_PROXY and NO_PROXY.';
+      throw new Refusal(502, `Your own proxy, ${proxy.host}, failed: ${reasonOf(error)}.`, hint);
+    });
+  }
+
+  private openAt(proxy: URL, { host, port, secure }: Destination): Promise<Socket> {
+    if (secure) return connectThrough(proxy, `${host}:${port}`, this.verifying);
+    const to = { host: withoutBrackets(proxy.hostname), port: destinationOf(proxy).port };
+    return proxy.protocol === 'http:'
+      ? ready(connect(to), 'connect')
+      : ready(connectTls({ ...to, ...this.verifying }), 'secureConnect');
   }
 
   close(): void {
@@ -132,8 +140,7 @@ function proxyFor({ host, port, secure }: Destination): URL | undefined {
 }
 
 async function ready<Stream extends Socket>(socket: Stream, event: string): Promise<Stream> {
-  const timedOut = (): void => void socket.destroy(Object.assign(new Error(), { code: 'time-out' }));
-  const timer = setTimeout(timedOut, CONNECT_PATIENCE_MS);
+  const timer = setTimeout(() => socket.destroy(timedOut()), CONNECT_PATIENCE_MS);
   await once(socket, event).finally(() => clearTimeout(timer));
   return socket.setNoDelay();
 }

@@ -18,6 +18,8 @@ export interface Secrets {
   get(name: string): Promise<string>;
 }
 
+const lastHandles = new Map<string, string>();
+
 export const secrets: Secrets = {
   async get(name) {
     const inherited = wayInEnvironment();
@@ -36,7 +38,13 @@ export const secrets: Secrets = {
       const hint = `Select it with --only, and make it brokered: tvault edit ${name} --host HOST`;
       throw new TvaultError('not_found', `This program was given no handle for ${name}.`, hint);
     }
-    const { handle } = await askBroker(folder, project, { type: 'new', name, limits: {} });
+    const { handle } = await askBroker(folder, project, {
+      type: 'new',
+      name,
+      limits: {},
+      reuse: lastHandles.get(name),
+    });
+    lastHandles.set(name, handle);
     if (currentWay()?.proxyUrl !== route.proxyUrl)
       routeThrough({ proxyUrl: route.proxyUrl, bypass: [], ca: [route.authority, ...rootCertificates] });
     return handle;

@@ -1,6 +1,7 @@
 // Leads a Node program's requests through a broker. It runs in the user's process, and holds no value.
 import http from 'node:http';
 import https from 'node:https';
+import { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { connectThrough } from '../broker/connect.js';
@@ -13,7 +14,20 @@ export interface Way {
   readonly ca?: string[];
 }
 
-type Connect = (options: https.RequestOptions, done?: (error: unknown, socket?: Duplex) => void) => Duplex | undefined;
+type Options = https.RequestOptions & { tvaultPort?: string };
+
+/** What Node's agents have beyond their published type. */
+interface AgentInternals {
+  readonly sockets: Record<string, Duplex[] | undefined>;
+  createConnection: (
+    this: AgentInternals,
+    options: Options,
+    done?: (error: unknown, socket?: Duplex) => void,
+  ) => Duplex | undefined;
+  addRequest: (this: AgentInternals, request: unknown, options: Options | string, ...rest: unknown[]) => void;
+  getName: (this: AgentInternals, options?: Options) => string;
+  removeSocket: (socket: Duplex, options: Options) => void;
+}
 
 /** The preloaded file and the library each have a copy of this module. */
 const CURRENT = Symbol.for('tvault.way');
@@ -31,10 +45,12 @@ export function routeThrough(way: Way): void {
   const isFirst = !shared[CURRENT];
   shared[CURRENT] = way;
   routeFetch(way);
-  // On the prototypes, since many SDKs make an agent of their own.
-  if (isFirst)
-    for (const { Agent } of [http, https])
-      routeAgents(Agent.prototype as unknown as { createConnection: Connect }, Agent === https.Agent);
+  if (!isFirst) return;
+  // On the prototypes, since many SDKs make an agent of their own. The second inherits from the first.
+  const [plain, secure] = [http, https].map(({ Agent }) => Agent.prototype as unknown as AgentInternals);
+  separatePools(plain!);
+  routeAgents(plain!, false);
+  routeAgents(secure!, true);
 }
 
 function routeFetch({ proxyUrl, bypass, ca }: Way): void {
@@ -60,17 +76,37 @@ function routeFetch({ proxyUrl, bypass, ca }: Way): void {
   for (const version of [1, 2]) shared[Symbol.for(`undici.globalDispatcher.${version}`)] = lazy;
 }
 
-function routeAgents(prototype: { createConnection: Connect }, secure: boolean): void {
+function routeAgents(prototype: AgentInternals, secure: boolean): void {
   const direct = prototype.createConnection;
-  prototype.createConnection = function (this: unknown, options, done) {
+  prototype.createConnection = function (options, done) {
     const { proxyUrl, bypass, ca } = shared[CURRENT]!;
     const proxy = new URL(proxyUrl);
     const host = options.host ?? 'localhost';
     const isProxy = host === proxy.hostname && String(options.port) === proxy.port;
     if (!done || options.socketPath || isProxy || bypass.includes(host)) return direct.call(this, options, done);
+    // A stand-in, so that a connection counts against maxSockets while it is being made.
+    const pending = new Socket();
+    const counted = (this.sockets[this.getName(options)] ??= []);
+    counted.push(pending);
     connectThrough(proxy, `${host.includes(':') ? `[${host}]` : host}:${options.port}`)
-      .then((socket) => (secure ? direct.call(this, { ca, ...options, socket } as https.RequestOptions) : socket))
-      .then((socket) => done(null, socket), done);
+      .then((socket) => (secure ? direct.call(this, { ...options, ca: options.ca ?? ca, socket } as Options) : socket))
+      .then(
+        (socket) => (counted.splice(counted.indexOf(pending), 1), done(null, socket)),
+        (error: unknown) => (done(error), this.removeSocket(pending.destroy(), options)),
+      );
     return undefined;
+  };
+}
+
+/** A connection that was opened before, directly or through another broker, must not carry a handle. */
+function separatePools(prototype: AgentInternals): void {
+  const { addRequest, getName } = prototype;
+  prototype.addRequest = function (request, options, ...rest) {
+    const marked =
+      typeof options === 'object' ? { ...options, tvaultPort: shared[CURRENT]!.proxyUrl.split(':').pop() } : options;
+    addRequest.call(this, request, marked, ...rest);
+  };
+  prototype.getName = function (options) {
+    return getName.call(this, options) + (options?.tvaultPort ?? '');
   };
 }

@@ -6,7 +6,7 @@ import { proxyCredentials } from '../broker/connect.js';
 import type { Report } from '../broker/exchange.js';
 import { HANDLES, newHandle } from '../broker/handle-shape.js';
 import type { Lease } from '../broker/handles.js';
-import { listed } from '../broker/headers.js';
+import { listed, without } from '../broker/headers.js';
 import { REFUSAL_HEADER } from '../broker/refusal.js';
 import { reasonOf, TvaultError } from '../errors.js';
 import { PLACEHOLDER } from '../formats/references.js';
@@ -14,6 +14,7 @@ import { markerFor } from '../redact/marker.js';
 import { resultOf, type Answer } from '../system/line-socket.js';
 import { Brokering, type BrokerSettings, type VaultLink } from './brokering.js';
 
+const FRAMING = /^(?:content-length|transfer-encoding|connection|upgrade|expect)$/i;
 const PLACEHOLDERS = new RegExp(PLACEHOLDER.source, 'g');
 
 export interface HttpRequest {
@@ -97,6 +98,8 @@ async function ask(
   const url = URL.parse(fill(request.url));
   if (!url || !/^https?:$/.test(url.protocol))
     throw new TvaultError('usage', 'url is not an https:// URL.', 'Give the whole URL.');
+  if (!/^(?!CONNECT$)[A-Z]+$/.test(request.method))
+    throw new TvaultError('usage', 'method is not one for an API call.', 'Use GET, POST or the like.');
   const basic = proxyCredentials(url)['Proxy-Authorization'];
   const body = request.body === undefined ? undefined : fill(request.body);
   const outgoing = send(proxy.origin, {
@@ -109,7 +112,9 @@ async function ask(
     host: url.host,
     'user-agent': 'tvault',
     ...(basic && { authorization: basic }),
-    ...Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), fill(value)])),
+    ...Object.fromEntries(
+      without(Object.entries(request.headers), FRAMING).map(([name, value]) => [name.toLowerCase(), fill(value)]),
+    ),
     'accept-encoding': 'identity',
     ...(body !== undefined && { 'content-length': Buffer.byteLength(body) }),
     ...proxyCredentials(proxy),

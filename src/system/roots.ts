@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { TvaultError } from '../errors.js';
 import { readText } from '../formats/text.js';
 
 type Environment = ReadonlyMap<string, string>;
@@ -14,6 +15,12 @@ const SYSTEM_BUNDLES = [
 /** The certificates in the file that a variable names, or nothing if it is not set. Anything else in it is left out. */
 export function certificatesIn(environment: Environment, variable: string): string | undefined {
   const path = environment.get(variable);
+  if (path?.includes('/tvault-run-') && !existsSync(path))
+    throw new TvaultError(
+      'not_found',
+      `${variable} is left over from a broker that has ended.`,
+      'Use a shell without its variables.',
+    );
   return path ? certificatesOf(path, `The file in ${variable}`) : undefined;
 }
 

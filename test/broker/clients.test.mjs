@@ -201,3 +201,27 @@ test('a sealed file keeps a secret brokered, in a run and in an import', async (
   for (const file of readdirSync(home.folder).filter((name) => name.startsWith('audit')))
     expect(readFileSync(join(home.folder, file), 'utf8')).not.toContain(KEY);
 });
+
+test('a client that only reads once it has sent everything still gets the refusal', async (context) => {
+  requirePrograms(context, 'python3');
+  const { home, sh } = await brokered(echo, { rules: () => ({ methods: ['GET'], places: ['body:key'] }) });
+  home.write(
+    'post.py',
+    `import os, urllib.request as u
+for type in ['application/json', 'application/octet-stream']:
+    try: u.urlopen(u.Request(os.environ['URL'], b' ' * 30000000, {'Authorization': os.environ['KEY'], 'Content-Type': type}))
+    except u.HTTPError as error: print(error.code)`,
+  );
+  expect((await sh('python3 post.py')).stdout).toBe('403\n403\n');
+});
+
+test("a Node agent's maxSockets still holds", async () => {
+  let [open, most] = [0, 0];
+  const { sh } = await brokered((_request, response) => {
+    most = Math.max(most, ++open);
+    setTimeout(() => (open--, response.end('.')), 30);
+  });
+  const script =
+    'agent = new https.Agent({ maxSockets: 2 }); for (i = 0; i < 8; i++) https.get(process.env.URL, { agent }, (r) => r.on("data", (d) => fs.writeSync(1, d)))';
+  expect([(await sh(`node -e '${script}'`)).stdout, most]).toEqual(['........', 2]);
+});

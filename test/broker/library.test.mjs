@@ -120,3 +120,15 @@ test('a command that runs over MCP gets a handle too', async (context) => {
   expect((await run(`curl -s -H "X-Api-Key: {{vault:KEY}}" ${api.url}`)).stdout).toContain('"x-api-key":"sec_handle_');
   expect(api.requests[0].headers['x-api-key']).toBe(KEY);
 });
+
+test('a connection from before secrets.get is not reused for a handle, and a handle is', async () => {
+  const { api, home } = await brokered();
+  install(home);
+  await startBroker(home);
+  const script = `const get = (key) => new Promise((done) => https.get('${api.url}', { headers: { authorization: key } }, (r) => r.resume().on('end', done)));
+    const { secrets } = require('tvault');
+    get('none').then(async () => { await get(await secrets.get('KEY')); await secrets.get('KEY'); })`;
+  await home.start(['node', '-e', script], { env: { NODE_EXTRA_CA_CERTS: home.env.SSL_CERT_FILE } }).result;
+  expect(api.requests.map(({ headers }) => headers.authorization)).toEqual(['none', KEY]);
+  expect(await home.json('handle list')).toHaveLength(2);
+});

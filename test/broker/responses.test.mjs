@@ -137,7 +137,7 @@ test('wrapped base64 that arrives line by line is hidden whole', async () => {
   const value = `dummy_${'0123456789abcdefghij'.repeat(8)}`;
   const { ask, handle } = await scripted({ value });
   const { text } = await ask(async (answer) => {
-    for (const line of btoa(value).match(/.{1,76}/g)) await sleep(30, answer.write(`${line}\n`));
+    for (const line of btoa(value).match(/.{1,20}/g)) await sleep(30, answer.write(`${line}\n`));
     answer.end();
   });
   expect(text).toBe(`${handle}\n`);
@@ -177,4 +177,35 @@ test('a response that is late is audited when its echo is caught', async () => {
     ['echo', ['KEY']],
     ['request', undefined],
   ]);
+});
+
+test('a reset is no end of a body that only the close ends', async () => {
+  const { begin } = await scripted({ secure: false });
+  let socket;
+  const response = await begin((answer) =>
+    (socket = answer.socket).write(`HTTP/1.1 200 OK\r\n\r\nok\n${KEY.slice(0, -1)}`),
+  );
+  let text = '';
+  response.on('data', (chunk) => ((text += chunk), socket.resetAndDestroy()));
+  await once(response, 'error');
+  expect(text).toBe('ok\n');
+});
+
+test('what lies outside a gzip stream is searched too, and cannot pile up', async () => {
+  const { ask } = await scripted();
+  const stored = (...parts) => ask((answer) => answer.setHeader('content-encoding', 'gzip').end(Buffer.concat(parts)));
+  const named = (data) => [
+    Buffer.from(`\x1f\x8b\x08\x08\0\0\0\0\0\x03${KEY}\0`, 'latin1'),
+    zlib.gzipSync(data).subarray(10),
+  ];
+  expect((await stored(...named('small'))).text).toBe('small');
+  await expect(stored(...named(randomBytes(2e6)))).rejects.toThrow('aborted');
+  await expect(stored(zlib.gzipSync('small'), Buffer.alloc(20e6))).rejects.toThrow('aborted');
+});
+
+test('a request is sent again at most once', async () => {
+  const { ask, api } = await scripted();
+  await Promise.all(Array.from({ length: 6 }, () => ask((answer) => setTimeout(() => answer.end(), 100))));
+  expect((await ask((answer) => answer.socket.destroy())).status).toBe(502);
+  expect(api.requests).toHaveLength(8);
 });

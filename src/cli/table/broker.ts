@@ -15,7 +15,7 @@ export const BROKER_COMMANDS: readonly CommandSpec[] = [
       ...HANDLE_LIMITS,
       ...EGRESS,
     ],
-    examples: [['tvault broker > broker.env', 'Then, in another shell: . ./broker.env']],
+    examples: [['umask 077; tvault broker > broker.env', 'Then, in another shell: . ./broker.env']],
     needs: 'unlock',
     errors: ['exists', 'not_found'],
     load: async () => (await broker()).broker,

@@ -46,7 +46,7 @@ export const HTTP_TOOL = tool({
         truncated: excerpt.cut > 0,
         note:
           unsent.length > 0
-            ? `${unsent.join(', ')} was not sent: its rules do not allow that place in a request.`
+            ? `${unsent.join(', ')} was not sent: its rules do not allow that place in a request. A body needs a JSON or form Content-Type.`
             : undefined,
       };
     });
