@@ -36,7 +36,14 @@ export async function withProvisions<Result extends { readonly ending: Ending }>
   };
   try {
     const { prepareGuest } = await import('../sandbox/index.js');
-    const guest = { command, injected: grant.variables, files, sandbox, scratch };
+    const guest = {
+      command,
+      injected: grant.variables,
+      files,
+      brokered: handles.map(([, { name }]) => name),
+      sandbox,
+      scratch,
+    };
     launch = await prepareGuest({ ...guest, startBroker: needsBroker ? startBroker : undefined }).catch(
       (error: unknown) => {
         throw withoutHidden(error, grant.hidden);

@@ -59,7 +59,7 @@ export class Engine {
     const { guest } = this;
     const unreachable = new TvaultError(
       'denied',
-      `A brokered secret cannot be given in ${guest.sandbox.mode} mode here: the container has no way to a broker on this machine.`,
+      `${guest.brokered.join(', ') || '--egress listed'} cannot be given in ${guest.sandbox.mode} mode here: the container has no way to a broker on this machine.`,
       'Use --sandbox bwrap, or leave it out with --only.',
     );
     if (!isIP(gateway)) throw unreachable;

@@ -40,6 +40,8 @@ export interface Guest {
   /** The part of that which comes from the vault and from env files. */
   readonly injected: readonly (readonly [string, string])[];
   readonly files: readonly GivenFile[];
+  /** The names of the secrets that it has handles for. */
+  readonly brokered: readonly string[];
   readonly sandbox: Sandbox;
   readonly scratch: Scratch;
   /** Absent if the run needs no broker. It writes to `folder`, and returns the variables that lead there. */

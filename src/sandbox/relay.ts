@@ -1,5 +1,5 @@
 // Runs inside a sandbox that has no network: it leads a loopback port there to the broker's socket.
-import { closeSync, writeSync } from 'node:fs';
+import { closeSync, openSync, writeSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { splice } from '../broker/splice.js';
 
@@ -14,5 +14,7 @@ createServer({ allowHalfOpen: true, noDelay: true }, (client) => splice(client, 
   () => {
     writeSync(1, 'ready');
     closeSync(1);
+    // So that no socket gets that number.
+    openSync('/dev/null', 'w');
   },
 );

@@ -5,7 +5,7 @@ import { isLinux, libc } from './libc.js';
 const pipe = libc('int pipe(int *ends)');
 const fcntl = libc('int fcntl(int fd, int command, ...)');
 const flock = libc('int flock(int fd, int operation)');
-const memfdCreate = libc('int memfd_create(const char *name, unsigned flags)');
+const memfdCreate = libc('int memfd_create(const char *name, int flags)');
 
 const F_SETFD = 2;
 const F_SETFL = 4;

@@ -8,6 +8,7 @@ import { broker } from './broker.mjs';
 import { secrets, writeStream } from './data.mjs';
 import { mcp } from './mcp.mjs';
 import { printRow, race, report, reportLimit } from './measure.mjs';
+import { sandbox, scopes } from './sandbox.mjs';
 import { argon2Script, emptyScript, passThrough, peers, piped, scratch, spawnScript, vault } from './workspace.mjs';
 
 const fifty = secrets(50);
@@ -156,6 +157,8 @@ const parts = {
   untuned,
   memory,
   broker,
+  sandbox,
+  scopes,
   peers: againstPeers,
 };
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}. Medians.\n`);

@@ -1,0 +1,51 @@
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { secrets } from './data.mjs';
+import { race, report, reportAdded } from './measure.mjs';
+import { scratch, vault } from './workspace.mjs';
+
+export function sandbox() {
+  const tvault = vault('sandboxed', secrets(50));
+  tvault.now(['edit', 'SECRET_0', '--host', 'api.test']);
+  tvault.now(['unlock', '--max', '10m']);
+  const cwd = join(scratch, 'work');
+  mkdirSync(cwd, { recursive: true });
+  const run = (name, ...flags) => ({ ...tvault.withAgent('run', '--only', name, ...flags, 'true'), cwd });
+  const [plain, confined, brokered] = race(
+    [run('SECRET_1'), run('SECRET_1', '--sandbox', 'bwrap'), run('SECRET_0', '--sandbox', 'bwrap')],
+    21,
+  );
+  reportAdded('run --sandbox bwrap / run', confined, plain, 40);
+  reportAdded('the same with the broker / without', brokered, confined, 100);
+}
+
+/** Straight to the agent, since a thousand processes would take a minute. */
+async function startScope({ folder }, label) {
+  const socket = connect(join(folder, 'agent.sock'));
+  await once(socket, 'data');
+  const project = `scope-${createHash('sha256').update(label).digest('hex').slice(0, 40)}`;
+  const request = { action: 'redact', project, input: {}, scope: { label, profile: 'default' } };
+  socket.write(`${JSON.stringify({ type: 'perform', request, caller: { front_end: 'bench' } })}\n`);
+  await once(socket.resume(), 'close');
+}
+
+export async function scopes() {
+  const [one, many] = ['one-scope', 'many-scopes'].map((name) => vault(name, secrets(10)));
+  for (const each of [one, many]) each.now(['unlock', '--max', '10m']);
+  await startScope(one, 'slack:C500');
+  for (let index = 0; index < 1000; index++) await startScope(many, `slack:C${index}`);
+  const args = ['run', '--scope', 'slack:C500', '--profile', 'default', 'true'];
+  for (const [name, pick] of [
+    ['agent', (each) => each.withAgent],
+    ['passphrase', (each) => each],
+  ]) {
+    const [baseline, time] = race(
+      [one, many].map((each) => pick(each)(...args)),
+      21,
+    );
+    report(`${name}: run in one of 1,000 scopes / the only one`, time, baseline, 1.5);
+  }
+}
