@@ -21,6 +21,13 @@ export interface Route {
   readonly authority: string;
 }
 
+export interface Routing {
+  /** They lead programs through the broker. */
+  readonly variables: [string, string][];
+  /** Writes the files that they name. */
+  readonly writeFiles: (authority: string) => void;
+}
+
 export interface GuestView {
   readonly folder: string;
   readonly seenAt: string;
@@ -29,44 +36,45 @@ export interface GuestView {
 }
 
 /** The same for a sandbox. No file that its own variables name is read, since that would bring it inside. */
-export function guestVariables(
-  route: Route,
-  injected: ReadonlyMap<string, string>,
-  guest: GuestView,
-): [string, string][] {
+export function guestRouting(proxyUrl: string, injected: ReadonlyMap<string, string>, guest: GuestView): Routing {
   for (const name of ['preload.cjs', 'undici.cjs']) copyFileSync(join(__dirname, name), join(guest.folder, name));
   const trust = [...callerEnvironment()].filter(([name]) => name === 'SSL_CERT_FILE' || name === 'NODE_EXTRA_CA_CERTS');
   const environment = new Map([...trust, ['WGETRC', ''], ['NODE_OPTIONS', injected.get('NODE_OPTIONS') ?? '']]);
-  return routingVariables(route, environment, guest.folder, guest);
+  return routingOf(proxyUrl, environment, guest.folder, guest);
 }
 
-/** The variables that lead programs through the broker. The files that they name are written to `folder`. */
-export function routingVariables(
-  { proxyUrl, authority }: Route,
+export function routingOf(
+  proxyUrl: string,
   environment: ReadonlyMap<string, string>,
   folder: string,
   guest?: GuestView,
-): [string, string][] {
-  function write(name: string, text: string | Buffer): string {
-    writeFileSync(join(folder, name), text, { mode: 0o644 });
+): Routing {
+  const files = new Map<string, string>();
+  function file(name: string, text = ''): string {
+    files.set(name, text);
     return join(guest?.seenAt ?? folder, name);
   }
   // With the user's roots, for tunnelled hosts and for what is not HTTP.
-  const bundle = write('bundle.pem', authority + userRoots(environment));
+  const bundle = file('bundle.pem', userRoots(environment));
   function bundleFor(variable: string): string {
     const own = variable !== 'SSL_CERT_FILE' && existsSync(environment.get(variable) ?? '');
-    return own ? write(`${variable}.pem`, authority + certificatesIn(environment, variable)) : bundle;
+    return own ? file(`${variable}.pem`, certificatesIn(environment, variable)) : bundle;
   }
   const wgetrc = environment.get('WGETRC') ?? join(environment.get('HOME') ?? '/', '.wgetrc');
   const ownWgetrc = existsSync(wgetrc) ? readFileSync(wgetrc, 'utf8') : '';
   // Node 20's fetch and https.get ignore proxy variables.
   const preload = `--require ${JSON.stringify(join(guest?.seenAt ?? __dirname, 'preload.cjs'))}`;
-  return [
+  const variables: Routing['variables'] = [
     ...PROXY_VARIABLES.map((name): [string, string] => [name, proxyUrl]),
     ...BYPASS_VARIABLES.map((name): [string, string] => [name, guest?.hasOwnLoopback ? 'localhost,127.0.0.1,::1' : '']),
     ...BUNDLE_VARIABLES.map((name): [string, string] => [name, bundleFor(name)]),
-    ['NODE_EXTRA_CA_CERTS', write('extra.pem', authority + (certificatesIn(environment, 'NODE_EXTRA_CA_CERTS') ?? ''))],
+    ['NODE_EXTRA_CA_CERTS', file('extra.pem', certificatesIn(environment, 'NODE_EXTRA_CA_CERTS'))],
     ['NODE_OPTIONS', `${preload} ${environment.get('NODE_OPTIONS') ?? ''}`.trim()],
-    ['WGETRC', write('wgetrc', `${ownWgetrc}\nca_certificate = ${bundle}\n`)],
+    ['WGETRC', file('wgetrc', `${ownWgetrc}\nca_certificate = ${bundle}\n`)],
   ];
+  function writeFiles(authority: string): void {
+    for (const [name, text] of files)
+      writeFileSync(join(folder, name), name.endsWith('.pem') ? authority + text : text, { mode: 0o644 });
+  }
+  return { variables, writeFiles };
 }

@@ -9,7 +9,7 @@ import { formatHost, parseHost } from '../broker/hosts.js';
 import { Proxy } from '../broker/proxy.js';
 import { Refusal } from '../broker/refusal.js';
 import { Upstream } from '../broker/upstream.js';
-import { guestVariables, type Route, routingVariables } from '../broker/variables.js';
+import { guestRouting, routingOf } from '../broker/variables.js';
 import { asTvaultError, reasonOf, TvaultError } from '../errors.js';
 import { withoutValues } from '../redact/marker.js';
 import type { Reach } from '../sandbox/guest.js';
@@ -46,7 +46,6 @@ export interface VaultLink {
 
 export class Brokering implements Keeper {
   readonly handles = new Handles();
-  readonly variablesFor = routingVariables;
   /** Hears each entry that goes to the audit log. */
   onReport?: (report: Report) => void;
   private readonly proxy: Proxy;
@@ -75,13 +74,8 @@ export class Brokering implements Keeper {
     this.lockSeen = link ? lockStamp(link.folder) : '';
   }
 
-  async listen(address: ListenOptions = {}, relayPort?: number): Promise<Route> {
-    const [proxyUrl, { pem }] = await Promise.all([this.listenPlainly(address, relayPort), this.authority]);
-    return { proxyUrl, authority: pem };
-  }
-
-  /** For a client that sends whole URLs, and so needs no certificate. Returns the proxy's URL. */
-  async listenPlainly({ host = '127.0.0.1', port = 0, path }: ListenOptions = {}, relayPort?: number): Promise<string> {
+  /** Returns the proxy's URL. */
+  async listen({ host = '127.0.0.1', port = 0, path }: ListenOptions = {}, relayPort?: number): Promise<string> {
     try {
       const bound = await this.proxy.listen(path ? { path } : { host, port });
       return this.proxy.urlAt(host, relayPort ?? bound);
@@ -94,19 +88,26 @@ export class Brokering implements Keeper {
     }
   }
 
-  /** Listens, writes the trust files to `folder`, and returns the variables that a child needs. */
-  async serveChild(
+  /** Listens, writes the trust files to `folder`, and returns the variables that a program needs. */
+  async serve(
     environment: ReadonlyMap<string, string>,
     folder: string,
     reach?: Reach,
+    port?: number,
   ): Promise<[string, string][]> {
-    const route = await this.listen(reach?.listen, reach?.relayPort);
-    if (!reach) return routingVariables(route, environment, folder);
-    return guestVariables(route, environment, {
-      folder,
-      seenAt: reach.folder,
-      hasOwnLoopback: !this.egress.listsLoopback,
-    });
+    const proxyUrl = await this.listen(reach?.listen ?? { port }, reach?.relay?.port);
+    const { variables, writeFiles } = reach
+      ? guestRouting(proxyUrl, environment, {
+          folder,
+          seenAt: reach.folder,
+          hasOwnLoopback: !this.egress.listsLoopback,
+        })
+      : routingOf(proxyUrl, environment, folder);
+    const finish = async (): Promise<void> => writeFiles((await this.authority).pem);
+    // A relay takes as long to start as the authority does to make, so the two overlap.
+    if (reach?.relay) setImmediate(() => reach.relay!.letStart(finish()));
+    else await finish();
+    return variables;
   }
 
   close(): void {
@@ -134,7 +135,7 @@ export class Brokering implements Keeper {
     if (this.link) tryToRecord(this.link.folder, this.entryOf(report, this.link));
   }
 
-  private get authority(): Promise<Authority> {
+  get authority(): Promise<Authority> {
     return (this.madeAuthority ??= import('../broker/authority.js').then(({ Authority }) => Authority.create()));
   }
 

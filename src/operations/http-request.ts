@@ -54,7 +54,7 @@ export async function requestThroughBroker<Result>(
   const withMarkers = (text: string): string =>
     text.replace(HANDLES, (id) => (byId.has(id) ? markerFor(byId.get(id)!.held.lease.name) : id));
   try {
-    const proxy = new URL(await brokering.listenPlainly());
+    const proxy = new URL(await brokering.listen());
     const response = await ask(
       proxy,
       request,

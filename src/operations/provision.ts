@@ -32,7 +32,7 @@ export async function withProvisions<Result extends { readonly ending: Ending }>
   const startBroker: Guest['startBroker'] = async (folder, reach) => {
     brokering = new (await import('./brokering.js')).Brokering(broker, link);
     for (const [id, lease] of handles) brokering.handles.add(id, brokering.hold(lease), broker.limits);
-    return brokering.serveChild(new Map(reach ? grant.variables : command.environment), folder, reach);
+    return brokering.serve(new Map(reach ? grant.variables : command.environment), folder, reach);
   };
   try {
     const { prepareGuest } = await import('../sandbox/index.js');

@@ -1,4 +1,4 @@
-import { closeSync, copyFileSync, existsSync, fstatSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, copyFileSync, existsSync, fstatSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import { TvaultError } from '../errors.js';
@@ -26,7 +26,7 @@ const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--di
 /** bubblewrap passes no signal on, and would end the sandbox on each. So it ignores them, and the command does not. */
 const IGNORING = [ENV, '--ignore-signal=INT,QUIT,TERM,HUP,USR1,USR2,ALRM'];
 /** The substitution ends when the relay, now listening, closes its output. */
-const WITH_RELAY = `[ "$(${ENV} -i "$0" ${GUEST_BROKER}/relay.cjs ${RELAY_PORT} ${GUEST_BROKER}/socket 2>/dev/null &)" ] && exec "$@"
+const WITH_RELAY = `[ "$(${ENV} -i "$0" ${GUEST_BROKER}/relay.cjs ${RELAY_PORT} 2>/dev/null &)" ] && exec "$@"
 echo "tvault: the sandbox cannot reach the broker." >&2; exit 125`;
 
 export async function inBubblewrap(guest: Guest): Promise<Launch> {
@@ -62,7 +62,15 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
   if (startBroker) {
     const folder = brokerFolder(guest);
     copyFileSync(join(__dirname, 'relay.cjs'), join(folder, 'relay.cjs'));
-    const reach = { listen: { path: join(folder, 'socket') }, relayPort: RELAY_PORT, folder: GUEST_BROKER };
+    const letStart = (written: Promise<void>): void =>
+      void written
+        .then(() => writeFileSync(join(folder, 'ready'), ''))
+        .catch(() => rmSync(folder, { recursive: true, force: true }));
+    const reach = {
+      listen: { path: join(folder, 'socket') },
+      relay: { port: RELAY_PORT, letStart },
+      folder: GUEST_BROKER,
+    };
     for (const [name, value] of await startBroker(folder, reach)) environment.set(name, value);
     brokerArguments.push('--ro-bind', folder, GUEST_BROKER);
   }

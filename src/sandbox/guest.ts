@@ -28,8 +28,8 @@ export interface GivenFile {
 /** How a guest reaches the broker, if not on the host's loopback. */
 export interface Reach {
   readonly listen: { readonly path: string } | { readonly host: string };
-  /** The loopback port on which a relay leads to a socket. */
-  readonly relayPort?: number;
+  /** It leads a loopback port to the socket, and holds the command back until the broker's files are written. */
+  readonly relay?: { readonly port: number; readonly letStart: (written: Promise<void>) => void };
   /** Where the guest sees the folder that the broker's files are written to. */
   readonly folder: string;
 }

@@ -27,11 +27,15 @@ export async function inImage(guest: Guest): Promise<Launch> {
   }
   if (guest.startBroker) {
     const network = await engine.ask('describe its network', 'network', 'inspect', engine.defaultNetwork);
-    variables.push(...(await engine.reachBroker(/"gateway": *"([\d.]+)"/i.exec(network)?.[1] ?? '', GUEST_BROKER)));
+    variables.push(...(await engine.reachBroker(gatewayIn(network), GUEST_BROKER)));
     options.push(...bind(brokerFolder(guest), GUEST_BROKER, false));
   }
   return { command: engine.command('run', options, variables), afterwards: watchRepositories(mounts) };
 }
+
+/** Docker does not always say, and then it is the subnet's first address. */
+const gatewayIn = (network: string): string =>
+  /"gateway": *"([\d.]+)"/i.exec(network)?.[1] ?? /"subnet": *"([\d.]+\.)0\//i.exec(network)?.[1]?.concat('1') ?? '';
 
 /** The option is read as CSV, and a path may hold a comma. */
 const fields = (...all: string[]): string =>

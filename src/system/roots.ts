@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { TvaultError } from '../errors.js';
 import { readText } from '../formats/text.js';
 
@@ -36,6 +36,8 @@ export function userRoots(environment: Environment): string {
   const system = SYSTEM_BUNDLES.find((path) => existsSync(path));
   const base =
     certificatesIn(environment, 'SSL_CERT_FILE') ??
-    (system ? certificatesOf(system, system) : `${process.getBuiltinModule('node:tls').rootCertificates.join('\n')}\n`);
+    (system
+      ? `${readFileSync(system, 'latin1')}\n`
+      : `${process.getBuiltinModule('node:tls').rootCertificates.join('\n')}\n`);
   return base + (certificatesIn(environment, 'NODE_EXTRA_CA_CERTS') ?? '');
 }

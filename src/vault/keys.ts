@@ -80,9 +80,11 @@ export class Keys {
   /** Seals every version of every secret and file afresh, under `next`. */
   reseal(contents: Contents, next: Keys): void {
     contents.mapRecords((project, record, isFile) => {
-      const kind = isFile ? 'file' : 'secret';
-      const bound = binding(kind, project, record.name, record.version);
-      return { ...record, value: this.cipher.seal(next.#valueKey, bound, this.open(kind, project, record)) };
+      const { name, version } = record;
+      const value = isFile
+        ? next.sealFile(project, name, version, this.openFile(project, record))
+        : next.sealValue(project, name, version, this.openValue(project, record));
+      return { ...record, value };
     });
   }
 

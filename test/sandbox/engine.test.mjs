@@ -41,7 +41,6 @@ async function startEngine() {
       'exec-root': `${folder}/exec`,
       pidfile: `${folder}/pid`,
       iptables: false,
-      'ip-forward': false,
       'storage-driver': 'vfs',
       'shutdown-timeout': 1,
     }),

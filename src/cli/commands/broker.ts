@@ -28,11 +28,12 @@ export async function broker(invocation: Invocation): Promise<void> {
   const leases = await access.perform('lease', selectors);
   sweepScratch();
   const scratch = new Scratch();
-  const route = await brokering.listen({ port });
+  const routing = await brokering.serve(callerEnvironment(), scratch.path, undefined, port);
+  const route = { proxyUrl: new Map(routing).get('HTTPS_PROXY')!, authority: (await brokering.authority).pem };
   const names = hasSelectors(selectors) ? leases.map(([, { name }]) => name) : undefined;
   const control = new BrokerControl(brokering, link, route, { limits: settings.limits, names });
   const variables = [
-    ...brokering.variablesFor(route, callerEnvironment(), scratch.path),
+    ...routing,
     ...leases.map(([variable, lease]) => [variable, control.mint(brokering.hold(lease)).id] as const),
   ];
   await control.listen();
