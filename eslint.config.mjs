@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const FRONT_ENDS = ['cli', 'agent', 'mcp', 'library'];
+const FRONT_ENDS = ['cli', 'agent', 'mcp', 'library', 'web'];
 const forbid = (files, folders) => ({
   files,
   rules: {
@@ -19,7 +19,7 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['src/**/*.ts'],
+    files: ['src/**/*.{ts,tsx}'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },

@@ -21,9 +21,10 @@ const OWN_CHUNKS = [
   'broker/authority',
   'agent/broker-server',
   'sandbox/index',
+  'web/index',
   'mcp/server',
   'cli/complete',
-  ...'activity agent broker completion docs doctor file import lifecycle mcp mcp-init projects scan sealed'
+  ...'activity agent broker completion docs doctor file import lifecycle links mcp mcp-init projects scan sealed ui'
     .split(' ')
     .map((name) => `cli/commands/${name}`),
   'cli/sealed-input',
@@ -36,7 +37,7 @@ mkdirSync('dist', { mode: 0o755 });
 
 const sourceHash = createHash('sha256').update(readFileSync('package.json'));
 for (const name of readdirSync('src', { recursive: true }).sort()) {
-  if (name.endsWith('.ts')) sourceHash.update(readFileSync(join('src', name)));
+  if (name.includes('.')) sourceHash.update(readFileSync(join('src', name)));
 }
 const buildId = sourceHash.digest('hex').slice(0, 16);
 
@@ -89,6 +90,16 @@ const plain = await build({
   minifySyntax: true,
   metafile: true,
 });
+const pages = await build({
+  ...shared,
+  platform: 'browser',
+  target: 'es2022',
+  format: 'esm',
+  entryPoints: ['app.tsx', 'form.ts', 'style.css'].map((name) => `src/web/browser/${name}`),
+  outdir: 'dist/web',
+  minify: true,
+  metafile: true,
+});
 const declarations = ts.transpileDeclaration(readFileSync('src/library/index.ts', 'utf8'), {});
 writeFileSync('dist/library.d.cts', `/// <reference types="node" />\n${declarations.outputText}`);
 
@@ -119,7 +130,7 @@ for (const { path, text } of outputFiles) {
   warm(basename(path));
 }
 
-const packageFolders = Object.keys({ ...metafile.inputs, ...plain.metafile.inputs }).flatMap(
+const packageFolders = Object.keys({ ...metafile.inputs, ...plain.metafile.inputs, ...pages.metafile.inputs }).flatMap(
   (path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
 );
 const notices = [...new Set(packageFolders)].sort().map((folder) => {

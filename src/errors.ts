@@ -5,6 +5,7 @@ export const EXIT_STATUS = {
   failed: 1,
   exists: 1,
   cancelled: 1,
+  expired: 1,
   binary_altered: 1,
   audit_failed: 1,
   unrepresentable: 1,

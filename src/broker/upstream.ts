@@ -28,13 +28,13 @@ export class Upstream {
   private context?: SecureContext;
 
   constructor(
-    private readonly egress: Egress,
+    private readonly egress: Pick<Egress, 'checkAddress'>,
     private readonly roots: () => string,
     private readonly resolve: Resolver = lookup,
   ) {}
 
   /** Nothing of it is written before the destination's certificate has been verified. */
-  request({ destination, method, path, query, headers }: Head): ClientRequest {
+  request({ destination, method, path, query, headers }: Head, signal?: AbortSignal): ClientRequest {
     const { host, port, secure } = destination;
     // Many proxies refuse CONNECT to port 80, and take the whole URL instead.
     const proxy = secure ? undefined : proxyFor(destination);
@@ -44,6 +44,7 @@ export class Upstream {
       method,
       path: (proxy ? `http://${host}:${port}` : '') + path + query,
       headers: [...headers, ...Object.entries(proxy ? proxyCredentials(proxy) : {})].flat() as never,
+      signal,
       setHost: false,
       maxHeaderSize: 256 * 1024,
       agent: secure ? this.pools.secure : this.pools.plain,

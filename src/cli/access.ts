@@ -67,10 +67,19 @@ export class Access {
     return (await this.direct(refusal, caller)).perform(request, caller);
   }
 
+  /** For a server: nobody is watching its terminal. */
+  stopPrompting(): void {
+    this.options.whenLocked ??= new TvaultError(
+      'locked',
+      'The vault is locked.',
+      'Run `tvault unlock`, then try again.',
+    );
+  }
+
   /** For a broker, which outlives the unlock. Once it has had to ask for a secret again, nothing here prompts. */
   link(caller: Caller, project = this.invocation.project, policy?: Policy): VaultLink {
     const lease: VaultLink['lease'] = async (holder, name) => {
-      this.options.whenLocked ??= new TvaultError('locked', 'The vault is locked.', 'tvault unlock');
+      this.stopPrompting();
       const [leased] = await this.send({ action: 'lease', project: holder, input: { only: [name] }, policy }, caller);
       return leased![1];
     };

@@ -33,7 +33,11 @@ export function locate(argv: readonly string[]): Located {
   if (globals.delete('version')) return { rest: [], globals };
   if (first === undefined) return { spec: findCommand('help'), rest: [], globals };
   const single = findCommand(first);
-  if (commandsIn(first).length === 0) {
+  // `login` takes arguments of its own, and is a group too.
+  const isGroup = commandsIn(first).some(
+    ({ name }) => !single?.arguments || afterFirst.includes(name.slice(first.length + 1)),
+  );
+  if (!isGroup) {
     if (single) return { spec: single, rest: afterFirst, globals };
     throw unknownCommand(first);
   }

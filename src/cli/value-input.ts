@@ -1,5 +1,5 @@
 import { TvaultError } from '../errors.js';
-import { readText, STDIN } from '../formats/text.js';
+import { readText, STDIN, withoutFinalLineEnd } from '../formats/text.js';
 import { checkValue, MAX_VALUE_BYTES } from '../operations/validate.js';
 import { requireTextArguments } from '../system/launch.js';
 import type { Invocation } from './invocation.js';
@@ -26,14 +26,15 @@ export function givenValue(invocation: Invocation, name: string): string | undef
 }
 
 /** `first` runs before the question, so that nobody types a value only to find the vault locked. */
-export async function askForValue(invocation: Invocation, name: string, first: () => Promise<void>): Promise<string> {
+export async function askForValue(
+  invocation: Invocation,
+  name: string,
+  first: () => Promise<void>,
+  otherwise = `tvault set ${name} --stdin`,
+): Promise<string> {
   const { askValue, canPrompt, withoutEcho } = await import('./prompt.js');
   if (!isTerminal(0) || !canPrompt()) {
-    throw new TvaultError(
-      'usage',
-      `No value was given for ${name}, and input is not a terminal.`,
-      `tvault set ${name} --stdin`,
-    );
+    throw new TvaultError('usage', `No value was given for ${name}, and input is not a terminal.`, otherwise);
   }
   const typed = await withoutEcho(() => first().then(() => askValue(`Value for ${name} (hidden): `)));
   return finish(invocation, name, typed);
@@ -41,7 +42,7 @@ export async function askForValue(invocation: Invocation, name: string, first: (
 
 function finish(invocation: Invocation, name: string, text: string): string {
   const exact = invocation.has('exact');
-  const value = exact ? text : text.replace(/^([^\r\n]*)(?:\r\n|\r|\n)$/, '$1');
+  const value = exact ? text : withoutFinalLineEnd(text);
   // Empty input usually means that the command before the pipe failed.
   if (value === '' && !exact) {
     throw new TvaultError(

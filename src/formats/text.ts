@@ -47,3 +47,6 @@ export function readBytes(path: string, what: string, limit: number): Buffer {
 }
 
 const readSome = (fd: number, into: Buffer): number => whenReady(() => readSync(fd, into));
+
+/** Of a single line only: the line ends of a longer text are part of it. */
+export const withoutFinalLineEnd = (text: string): string => text.replace(/^([^\r\n]*)(?:\r\n|\r|\n)$/, '$1');

@@ -8,6 +8,7 @@ import { readLocked } from '../operations/catalog.js';
 import { hasRight, policyDenies, requireProjectAllowed, visibilityUnder } from '../operations/policy.js';
 import { tryToRecord } from '../operations/record.js';
 import { endAllCaptured } from '../run/captured.js';
+import { askToOpen, resultPutAside } from './elicitation.js';
 import { Paths } from './paths.js';
 import type { Call, Setup, Tool } from './tool.js';
 import { TOOLS } from './tools/index.js';
@@ -17,7 +18,7 @@ const INSTRUCTIONS = `tvault lets you use secrets without seeing them. Work in t
 2. Find a key by its metadata: vault_search_secrets or vault_list_secrets. They never return values.
 3. Use the narrowest path: vault_run_with_secrets with only the secrets that the command needs, or {{vault:NAME}} in its text; for an API call with a brokered secret, vault_http_request. Make new ones with vault_generate_secret, and move .env files in with vault_import_env_files instead of reading them.
 4. Review: «vault:NAME» in output is a hidden value, not text to reuse. vault_audit_log_since shows what was used.
-Avoid vault_get_secret and vault_set_secret: they put a value in the conversation. Never ask your human to paste a secret or the passphrase, and never try to get round redaction or a refusal. If the vault is locked, ask your human to run \`tvault unlock\`.`;
+Avoid vault_get_secret and vault_set_secret: they put a value in the conversation. Never ask your human to paste a secret (vault_request_secret gives them a link) or the passphrase, and never try to get round redaction or a refusal. If the vault is locked, ask your human to run \`tvault unlock\`.`;
 
 const HINTS_FOR_MODELS: Record<string, string> = {
   'tvault list': 'vault_list_secrets',
@@ -41,11 +42,14 @@ function createServer(setup: Setup): Server {
     tools: TOOLS.filter(({ right }) => hasRight(setup.policy, right)).map(describe),
   }));
 
-  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+  server.setRequestHandler('tools/call', async ({ params }, context) => {
     try {
       const called = TOOLS.find(({ name }) => name === params.name);
       if (!called) throw new TvaultError('usage', 'There is no such tool.', 'List the tools again.');
-      const result = await invoke(called, params.arguments ?? {}, server, setup, mcpReq.signal);
+      const earlier = called.asksToOpen ? resultPutAside(context) : undefined;
+      const result = earlier ?? (await invoke(called, params.arguments ?? {}, server, setup, context.mcpReq.signal));
+      const asking = called.asksToOpen && !earlier && askToOpen(server, context, result as { url: string });
+      if (asking) return asking;
       return {
         content: [{ type: 'text', text: JSON.stringify(result) }],
         structuredContent: result,
@@ -79,6 +83,7 @@ async function invoke(tool: Tool, input: unknown, server: Server, setup: Setup, 
     const call: Call = {
       setup,
       project,
+      caller,
       signal,
       perform(action, actionInput) {
         reachedGate = true;

@@ -7,6 +7,7 @@ import type { Selectors } from '../operations/selection.js';
 import { checkName } from '../operations/validate.js';
 import type { Secret } from '../redact/forms.js';
 import type { Contents } from '../vault/contents.js';
+import type { Address } from '../web/server.js';
 import type { Paths } from './paths.js';
 
 /** What the server is given by the command that starts it. */
@@ -18,6 +19,7 @@ export interface Setup {
   readonly currentProject: () => string;
   readonly send: <A extends Action>(request: Request<A>, caller: Caller) => Promise<Result<A>>;
   readonly link: (caller: Caller, project: string, policy: Policy) => VaultLink;
+  readonly linkAddress: () => Address;
   readonly isLocked: () => Promise<boolean>;
   readonly alsoHidden: () => Secret[];
 }
@@ -26,6 +28,7 @@ export interface Setup {
 export interface Call {
   readonly setup: Setup;
   readonly project: string;
+  readonly caller: Caller;
   readonly signal: AbortSignal;
   /** Through the gate, under the policy. */
   readonly perform: <A extends Action>(action: A, input: Input<A>) => Promise<Result<A>>;
@@ -44,6 +47,8 @@ export interface Tool {
   readonly effect: 'reads' | 'replaces';
   /** Without `project`, it covers every allowed one. */
   readonly spansProjects?: boolean;
+  /** Its result has a `url` for the user. */
+  readonly asksToOpen?: boolean;
   readonly input: ZodObject;
   readonly output: ZodObject;
   readonly act: (input: never, call: Call) => object | Promise<object>;
@@ -60,7 +65,7 @@ export const brokerSettingsUnder = (policy: Policy, listed: boolean): BrokerSett
 });
 
 export function tool<In extends ZodRawShape, Out extends ZodRawShape>(
-  spec: Pick<Tool, 'name' | 'description' | 'right' | 'effect' | 'spansProjects'> & {
+  spec: Pick<Tool, 'name' | 'description' | 'right' | 'effect' | 'spansProjects' | 'asksToOpen'> & {
     input: In;
     output: Out;
     act: (

@@ -40,6 +40,8 @@ const RIGHT_FOR_ACTION: Record<string, Right> = {
   get: 'reveal',
   set: 'write',
   generate: 'write',
+  link: 'write',
+  enter: 'write',
   delete: 'write',
   rollback: 'write',
   import: 'write',

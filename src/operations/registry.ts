@@ -1,8 +1,10 @@
+import { askForValues, storeEntered } from './entered.js';
 import { exportEnvironment, exportValues } from './export.js';
 import { addFile, getFile, removeFile, rollBackFile } from './files.js';
 import { deleteSecret, getSecret, purgeSecret, rollBack, undeleteSecret } from './history.js';
 import { importValues } from './import.js';
 import { leaseForRequest, leaseSecrets } from './lease.js';
+import { clientsForLogin, configureClient } from './oauth-clients.js';
 import type { Policy } from './policy.js';
 import { copySecrets, createProject, deleteProject, diffProjects, diffValues } from './projects.js';
 import type { Scope } from './scope-name.js';
@@ -32,6 +34,10 @@ export const OPERATIONS = {
   'file-remove': { act: removeFile, writes: true },
   'file-rollback': { act: rollBackFile, writes: true },
   'file-get': { act: getFile, writes: false },
+  link: { act: askForValues, writes: false },
+  enter: { act: storeEntered, writes: true },
+  login: { act: clientsForLogin, writes: false },
+  'login-configure': { act: configureClient, writes: true },
   share: { act: share, writes: true },
   unshare: { act: unshare, writes: true },
   seal: { act: prepareSeal, writes: false },

@@ -23,7 +23,13 @@ export interface Stored extends SecretSummary {
   readonly guessed_plain: boolean;
 }
 
-export function setSecret(context: Context, input: Details & { value: string }): Stored {
+export function setSecret(context: Context, input: Details & { value: string; onlyIfNew?: boolean }): Stored {
+  if (input.onlyIfNew && findSecret(context.contents, context.project, input.name))
+    throw new TvaultError(
+      'exists',
+      `There is already a secret ${input.name}.`,
+      'Replace its value, or choose another name.',
+    );
   const previous = predecessorOf(context.contents, context.project, checkName(input.name));
   return storeVersion(context, input, protectionAsked(input.name, input.value, input, previous));
 }

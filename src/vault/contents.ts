@@ -1,6 +1,13 @@
 import { damaged, newerFormat, parseSection } from './format.js';
 import { checkObject, checkRecords } from './record-checks.js';
-import { type FileRecord, isScope, PROJECT_PATTERN, type ProjectRecord, type SecretRecord } from './records.js';
+import {
+  ALL_PROJECTS,
+  type FileRecord,
+  isScope,
+  PROJECT_PATTERN,
+  type ProjectRecord,
+  type SecretRecord,
+} from './records.js';
 
 type List = ReadonlyMap<string, SecretRecord>;
 
@@ -26,6 +33,10 @@ function sectionsOf(of: string): typeof lastSections {
 const NO_SECRETS: List = new Map();
 /** A scope is there, and empty, before its first change. */
 const UNUSED_SCOPE: ProjectRecord = { created_at: '' };
+
+/** The sections whose records are named and sealed as files. */
+const FILE_KINDS = ['files', 'file-history', 'oauth'];
+const OAUTH_SECTION = `oauth/${ALL_PROJECTS}`;
 
 type History = 'history' | 'file-history';
 
@@ -152,6 +163,16 @@ export class Contents {
     this.own().delete(historySection('file-history', project, name));
   }
 
+  /** By provider. */
+  oauthClients(): List {
+    return this.list(OAUTH_SECTION);
+  }
+
+  putOAuthClient(provider: string, record: SecretRecord | undefined): void {
+    if (record) this.edit(OAUTH_SECTION).set(provider, record);
+    else this.remove(OAUTH_SECTION, provider);
+  }
+
   /** Makes this the secret's last version, in use or deleted as the record says. */
   putSecret(project: string, record: SecretRecord): void {
     const [into, from] = record.deleted_at ? (['deleted', 'secrets'] as const) : (['secrets', 'deleted'] as const);
@@ -183,9 +204,9 @@ export class Contents {
     for (const key of [...this.serialize().keys()]) {
       const [kind = '', project = ''] = key.split('/');
       if (kind === 'project' || kind === 'revision') continue;
-      if (!['secrets', 'deleted', 'history', 'files', 'file-history'].includes(kind))
+      if (!['secrets', 'deleted', 'history', ...FILE_KINDS].includes(kind))
         throw newerFormat(this.path, 'it has an unknown section');
-      const records = this.records(key).map((record) => change(project, record, kind.startsWith('file')));
+      const records = this.records(key).map((record) => change(project, record, FILE_KINDS.includes(kind)));
       this.put(key, records);
     }
   }
@@ -246,6 +267,8 @@ export class Contents {
 
   private records(key: string): SecretRecord[] {
     const json = this.sections.get(key);
-    return json ? checkRecords(this.path, parseSection(this.path, json), key.startsWith('file')) : [];
+    return json
+      ? checkRecords(this.path, parseSection(this.path, json), FILE_KINDS.includes(key.split('/', 1)[0]!))
+      : [];
   }
 }

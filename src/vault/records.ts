@@ -8,6 +8,8 @@ export const isStricter = (a: Exposure, b: Exposure): boolean => EXPOSURES.index
 export const NAME_PATTERN = /^[A-Za-z_][A-Za-z0-9_]{0,254}$/;
 export const PROJECT_PATTERN = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$/;
 export const DEFAULT_PROJECT = 'default';
+/** In a project's place, for what belongs to the whole vault. */
+export const ALL_PROJECTS = '*';
 
 /** Whether a project is one that --scope selects. */
 export const isScope = (project: string): boolean => /^scope-[\da-f]{40}$/.test(project);

@@ -5,6 +5,7 @@ import { narrowedTo } from '../../operations/policy.js';
 import { shieldMemory } from '../../system/process.js';
 import { Access } from '../access.js';
 import type { Invocation } from '../invocation.js';
+import { linkAddressOf } from '../link-address.js';
 import { passphrasesToHide } from '../passphrase.js';
 import { concealedPaths } from '../sandbox-options.js';
 
@@ -24,6 +25,7 @@ export async function serve(invocation: Invocation): Promise<void> {
     currentProject: () => invocation.currentProject.project,
     send: (request, caller) => access.send(request, caller),
     link: (caller, project, under) => access.link(caller, project, under),
+    linkAddress: () => linkAddressOf(invocation),
     isLocked: () => access.isLocked(),
     alsoHidden: () => passphrasesToHide(invocation),
     concealed: concealedPaths(invocation),

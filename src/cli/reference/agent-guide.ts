@@ -31,7 +31,7 @@ export const AGENT_GUIDE = {
   avoid: [
     'tvault get, env, export, open and run --no-redact: they put values in your context.',
     'Reading .env files. `tvault import` moves them in without showing them.',
-    'Asking your human to paste a secret or the passphrase. Ask them to run `tvault set NAME` in their own terminal.',
+    'Asking your human to paste a secret or the passphrase. Run `tvault request NAME -d WHY` in the background, and give them its link.',
     'Values in arguments, files, commits or descriptions.',
     'Printing part of a value, or reversing or re-encoding it: redaction cannot follow that.',
     'Writing «vault:NAME» into a file in place of a value.',

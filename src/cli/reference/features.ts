@@ -61,6 +61,18 @@ export const FEATURES = [
     topic: 'projects',
   },
   {
+    name: 'links',
+    summary: 'Get a secret or an OAuth token from a person through a one-time link, and not the chat.',
+    commands: ['request', 'login', 'login configure'],
+    topic: 'web',
+  },
+  {
+    name: 'vault-page',
+    summary: 'Manage secrets and see their use in a browser, which is sent no value.',
+    commands: ['ui'],
+    topic: 'web',
+  },
+  {
     name: 'unlock-agent',
     summary: 'Type the passphrase once; a background agent serves commands until its timers end.',
     commands: ['unlock', 'lock', 'agent start', 'agent status', 'agent stop'],

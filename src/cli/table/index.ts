@@ -11,6 +11,7 @@ import { SECRET_COMMANDS } from './secrets.js';
 import type { CommandSpec } from './spec.js';
 import { USE_COMMANDS } from './use.js';
 import { VAULT_COMMANDS } from './vault.js';
+import { WEB_COMMANDS } from './web.js';
 
 export const TAGLINE = 'Let programs and AI agents use secrets without seeing them';
 
@@ -18,6 +19,7 @@ export const SECTIONS: Readonly<Record<string, readonly CommandSpec[]>> = {
   'Use secrets': USE_COMMANDS,
   'Keep secrets': SECRET_COMMANDS,
   'Credential files': CREDENTIAL_FILE_COMMANDS,
+  'In a browser': WEB_COMMANDS,
   'Unlock once': AGENT_COMMANDS,
   Handles: BROKER_COMMANDS,
   'Move in and out': FILE_COMMANDS,

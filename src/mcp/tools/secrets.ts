@@ -83,7 +83,7 @@ export const SECRET_TOOLS: readonly Tool[] = [
   tool({
     name: 'vault_set_secret',
     description:
-      'Store a raw value that is already in the conversation. Prefer vault_generate_secret, or ask your human to run `tvault set`.',
+      'Store a raw value that is already in the conversation. Prefer vault_generate_secret, or vault_request_secret.',
     right: 'write',
     effect: 'replaces',
     input: { key, value: string(), description },

@@ -1,0 +1,118 @@
+import type { ArgumentSpec, CommandSpec, OptionSpec } from './spec.js';
+
+const links = (): Promise<typeof import('../commands/links.js')> => import('../commands/links.js');
+
+const PROVIDER: ArgumentSpec = { name: 'PROVIDER', description: 'github, gcloud, gws, or a name of your own' };
+
+const LINK: readonly OptionSpec[] = [
+  {
+    name: 'description',
+    short: 'd',
+    value: 'WHY',
+    description: 'The reason that the page gives; it becomes the description',
+  },
+  { name: 'host', value: 'HOST', description: 'Broker a new secret to this host', repeatable: true },
+  { name: 'timeout', value: 'DURATION', description: 'Expire sooner than in 15 minutes' },
+  {
+    name: 'port',
+    value: 'N',
+    description: 'The loopback port (default: a free one, or 8181 with --url)',
+    environment: 'TVAULT_LINK_PORT',
+  },
+  {
+    name: 'url',
+    value: 'URL',
+    description: 'Where your own HTTPS proxy serves that port',
+    environment: 'TVAULT_LINK_URL',
+  },
+];
+
+export const WEB_COMMANDS: readonly CommandSpec[] = [
+  {
+    name: 'request',
+    summary: 'Ask a person for secrets through a one-time link',
+    description:
+      'Prints the link at once, with --json as a first line {"url":…}, then waits until the values are stored. They are use-only unless the person chooses otherwise, and never pass through the caller.',
+    arguments: [{ name: 'NAME', variadic: true, description: 'The names to ask for' }],
+    options: LINK,
+    examples: [['tvault request STRIPE_KEY -d "To test refunds" --host api.stripe.com', 'Get a key without seeing it']],
+    needs: 'unlock',
+    errors: ['expired', 'not_found'],
+    load: async () => (await links()).request,
+  },
+  {
+    name: 'login',
+    summary: 'Get a token by OAuth, through a one-time link',
+    description:
+      'github stores GH_TOKEN and GITHUB_OAUTH_ACCESS_TOKEN; gcloud and gws store credential files. With no provider, the page offers the configured ones and a form for any variable.',
+    arguments: [{ ...PROVIDER, optional: true }],
+    options: LINK,
+    examples: [['tvault login github', 'After login configure github']],
+    needs: 'unlock',
+    errors: ['expired', 'not_found', 'denied'],
+    load: async () => (await links()).login,
+  },
+  {
+    name: 'login configure',
+    summary: "Store a provider's OAuth client",
+    description:
+      "Asks for the client's secret at a hidden prompt. The client serves every project, and is never injected. Changing one takes the passphrase itself.",
+    arguments: [PROVIDER],
+    options: [
+      { name: 'client-id', value: 'ID', description: "The client's id" },
+      {
+        name: 'stdin',
+        description: "Read the client's secret from standard input",
+        conflicts: ['from-file', 'public'],
+      },
+      {
+        name: 'from-file',
+        value: 'FILE',
+        description: "Read the client's secret from a file",
+        complete: 'file',
+        conflicts: ['public'],
+      },
+      { name: 'public', description: 'The client has no secret' },
+      { name: 'scopes', value: 'A,B', description: 'What to ask the provider for' },
+      { name: 'authorization-url', value: 'URL', description: 'The authorization endpoint of another provider' },
+      { name: 'token-url', value: 'URL', description: 'Its token endpoint' },
+      {
+        name: 'issuer',
+        value: 'URL',
+        description: 'Its issuer, if that is on another host than the authorization endpoint',
+      },
+      {
+        name: 'client-auth',
+        value: 'HOW',
+        description: 'How it takes the secret (default: basic)',
+        choices: ['basic', 'post'],
+      },
+      {
+        name: 'store',
+        value: 'NAME',
+        description: 'Where to store its access token (default: PROVIDER_TOKEN)',
+        repeatable: true,
+      },
+      { name: 'remove', description: 'Remove the client', conflicts: ['client-id'] },
+    ],
+    examples: [['tvault login configure github --client-id Ov23liExample', "Then paste the client's secret"]],
+    needs: 'unlock',
+    errors: ['not_found', 'busy'],
+    load: async () => (await links()).configure,
+  },
+  {
+    name: 'ui',
+    summary: 'Open the vault page in a browser',
+    description:
+      'Lists, adds, describes, replaces and deletes secrets, and charts their use. No value is sent to the browser. The link works once, on loopback.',
+    options: [
+      { name: 'port', value: 'N', description: 'The loopback port (default: a free one)' },
+      { name: 'idle', value: 'DURATION', description: 'Stop after this long without use', default: '15m' },
+      { name: 'no-open', description: 'Only print the link' },
+    ],
+    examples: [['tvault ui', 'Look through the vault']],
+    needs: 'unlock',
+    errors: ['not_found'],
+    load: async () => (await import('../commands/ui.js')).ui,
+  },
+];

@@ -1,0 +1,37 @@
+import { array, string } from 'zod';
+import type { Links } from '../../web/index.js';
+import { tool } from '../tool.js';
+
+let links: Links | undefined;
+
+export const REQUEST_TOOL = tool({
+  name: 'vault_request_secret',
+  description:
+    'Get a one-time link on which your human enters a secret that you never see. It returns at once; vault_list_secrets shows when the value is there.',
+  right: 'write',
+  effect: 'replaces',
+  asksToOpen: true,
+  input: {
+    key: string(),
+    description: string().describe('Why you need it').optional(),
+    hosts: array(string()).describe('Broker it to these').optional(),
+  },
+  output: { url: string(), expires_at: string() },
+  async act({ key, description, hosts }, { setup, perform, project, caller }) {
+    const asking = { names: [key], why: description, hosts: hosts?.length ? hosts : undefined };
+    await perform('link', asking);
+    const web = await import('../../web/index.js');
+    links ??= new web.Links(setup.linkAddress());
+    const { url, expires_at, stored } = await links.offer({
+      ...asking,
+      folder: setup.folder,
+      project,
+      caller,
+      lifeMs: web.LINK_LIFE_MS,
+      store: (input) =>
+        setup.send({ action: 'enter', project, input, policy: setup.policy }, { ...caller, front_end: 'web' }),
+    });
+    stored.catch(() => undefined);
+    return { url, expires_at };
+  },
+});

@@ -1,0 +1,143 @@
+import type { JSX } from 'preact';
+import { type Prospect, seenOf } from '../operations/entered.js';
+import type { OAuthClient } from '../operations/oauth-clients.js';
+import { Card, page } from './layout.js';
+import { ExposureChoice, NameField, ValueField } from './parts.js';
+
+export interface LinkView {
+  readonly url: string;
+  readonly asker: string;
+  readonly project: string;
+  readonly why?: string;
+  readonly minutesLeft: number;
+  readonly logins: readonly { client: OAuthClient; prospects: readonly Prospect[] }[];
+  /** Absent if there is no form. */
+  readonly form?: { prospects: readonly Prospect[]; takesAnyName: boolean; hosts?: readonly string[] };
+  readonly problem?: string;
+}
+
+export function linkPage(view: LinkView): string {
+  const { asker, project, why, minutesLeft, logins, form } = view;
+  const names = form?.takesAnyName ? [] : (form?.prospects.map(({ name }) => name) ?? []);
+  const title =
+    names.length > 1
+      ? `Enter ${names.length} secrets`
+      : names[0]
+        ? `Enter ${names[0]}`
+        : form
+          ? 'Add a credential'
+          : `Log in to ${logins[0]!.client.title}`;
+  const body = (
+    <Card>
+      <h1>{title}</h1>
+      <dl>
+        <dt>Asked by</dt>
+        <dd>{asker}</dd>
+        <dt>Project</dt>
+        <dd>{project}</dd>
+        <dt>Reason given</dt>
+        <dd>
+          {why ? (
+            <q>
+              <bdi>{why}</bdi>
+            </q>
+          ) : (
+            <span class="muted">None</span>
+          )}
+        </dd>
+      </dl>
+      {logins.map((login) => (
+        <Login url={view.url} {...login} />
+      ))}
+      {form && logins.length > 0 && <h2>Or enter a value</h2>}
+      {form && <Form {...form} problem={view.problem} />}
+      <p class="muted small">
+        This link works once, for {minutesLeft} more {minutesLeft === 1 ? 'minute' : 'minutes'}. What you give goes
+        straight into the vault, and is not shown again.
+      </p>
+    </Card>
+  );
+  return page(title, body, 'form');
+}
+
+const Login = ({ url, client, prospects }: { url: string } & LinkView['logins'][number]): JSX.Element => (
+  <section class="login" aria-label={client.title}>
+    <a
+      class="button primary"
+      href={`${url}/${client.provider}?${new URLSearchParams({ seen: seenOf(prospects) }).toString()}`}
+    >
+      Continue with {client.title}
+    </a>
+    <p class="muted small">
+      Asks {new URL(client.authorization_url).host} for{' '}
+      {client.scopes.map((scope) => scope.split('/').pop()).join(', ') || 'its default access'}
+      {client.file && (
+        <>
+          , and stores the file <code>{client.file}</code>
+        </>
+      )}
+      .
+    </p>
+    {prospects.map((prospect) => (
+      <Fate {...prospect} />
+    ))}
+  </section>
+);
+
+const Form = ({
+  prospects,
+  takesAnyName,
+  hosts,
+  problem,
+}: NonNullable<LinkView['form']> & { problem?: string }): JSX.Element => (
+  <form method="post">
+    {takesAnyName && <NameField />}
+    {(takesAnyName ? [undefined] : prospects).map((prospect, index) => (
+      <>
+        <ValueField
+          id={`value-${index}`}
+          name={prospect ? `value:${prospect.name}` : 'value'}
+          label={prospect?.name ?? 'Value'}
+        />
+        <div data-refreshed>
+          {(prospect ? [prospect] : prospects).map((each) => (
+            <Fate {...each} />
+          ))}
+        </div>
+      </>
+    ))}
+    {takesAnyName && hosts && <p class="fate">A new secret is sent only to {hosts.join(', ')}.</p>}
+    {(takesAnyName ? !hosts : prospects.some(({ exposure }) => !exposure)) && <ExposureChoice preset="use-only" />}
+    <div data-refreshed>
+      <input type="hidden" name="seen" value={seenOf(prospects)} />
+    </div>
+    <p class="problem" role="alert">
+      {problem}
+    </p>
+    <button class="primary">Store in the vault</button>
+  </form>
+);
+
+const Fate = ({ name, replaces, exposure, hosts, methods, places }: Prospect): JSX.Element => (
+  <p class={replaces ? 'fate replaces' : 'fate'}>
+    {replaces ? (
+      <>
+        <strong>Replaces</strong> the current <code>{name}</code>,{' '}
+        {exposure ? 'whose rules stay as they are' : `which is ${replaces}`}.{' '}
+      </>
+    ) : (
+      <>
+        <code>{name}</code> is new.{' '}
+      </>
+    )}
+    {hosts ? (
+      <>
+        It is sent only to <strong>{hosts.join(', ')}</strong>
+        {methods && `, by ${methods.join(' or ')}`}
+        {places && `, also in ${places.join(', ')}`}. Commands get a handle.
+      </>
+    ) : (
+      'No hosts are listed, so a command that is given it can send it anywhere.'
+    )}
+  </p>
+);

@@ -1,0 +1,112 @@
+// The authorization code flow, with PKCE.
+import * as oauth from 'oauth4webapi';
+import { Outbound } from '../broker/outbound.js';
+import { Refusal } from '../broker/refusal.js';
+import { TvaultError } from '../errors.js';
+import type { Entered } from '../operations/entered.js';
+import type { OAuthClient } from '../operations/oauth-clients.js';
+import { withoutValues } from '../redact/marker.js';
+
+const PATIENCE_MS = 30_000;
+
+/** One trip to a provider and back. */
+export class Login {
+  readonly state = oauth.generateRandomState();
+  private readonly verifier = oauth.generateRandomCodeVerifier();
+
+  constructor(
+    private readonly client: OAuthClient,
+    private readonly callback: string,
+  ) {}
+
+  async authorizationUrl(): Promise<string> {
+    const { client } = this;
+    const url = new URL(client.authorization_url);
+    const parameters = {
+      client_id: client.client_id,
+      redirect_uri: this.callback,
+      response_type: 'code',
+      ...(client.scopes.length > 0 && { scope: client.scopes.join(' ') }),
+      state: this.state,
+      code_challenge: await oauth.calculatePKCECodeChallenge(this.verifier),
+      code_challenge_method: 'S256',
+      // Without the prompt, Google gives a refresh token only the first time.
+      ...(client.file && { access_type: 'offline', prompt: 'consent' }),
+    };
+    for (const [name, value] of Object.entries(parameters)) url.searchParams.set(name, value);
+    return url.href;
+  }
+
+  /** What to store, from the parameters of the callback. */
+  async finish(query: URLSearchParams): Promise<Pick<Entered, 'values' | 'file'>> {
+    const { title, file, variables, client_id, client_secret } = this.client;
+    const { access_token, refresh_token } = await this.exchange(query).catch((error: unknown) => {
+      throw this.explained(error);
+    });
+    const values = variables.map((name) => [name, access_token] as const);
+    if (!file) return { values };
+    if (!refresh_token) {
+      const hint = "Remove this app in your account's third-party access settings, then log in again.";
+      throw new TvaultError('failed', `${title} gave no refresh token, so nothing was stored.`, hint);
+    }
+    const json = JSON.stringify({ type: 'authorized_user', client_id, client_secret, refresh_token }, null, 2);
+    return { values, file: { name: file, content: Buffer.from(`${json}\n`).toString('base64') } };
+  }
+
+  private async exchange(query: URLSearchParams): Promise<oauth.TokenEndpointResponse> {
+    const { client_id, client_secret, client_auth, authorization_url, token_url, issuer } = this.client;
+    // Providers share the callback, so an issuer that is named must be the one that the person was sent to.
+    const { origin } = new URL(authorization_url);
+    const named = query.get('iss') ?? '';
+    const server = {
+      issuer: issuer ?? (URL.parse(named)?.origin === origin ? named : origin),
+      token_endpoint: token_url,
+    };
+    const client = { client_id };
+    const proof = client_auth === 'post' ? oauth.ClientSecretPost : oauth.ClientSecretBasic;
+    const response = await oauth.authorizationCodeGrantRequest(
+      server,
+      client,
+      client_secret ? proof(client_secret) : oauth.None(),
+      oauth.validateAuthResponse(server, client, query, this.state),
+      this.callback,
+      this.verifier,
+      // An http: address was checked for being loopback when it was stored.
+      { [oauth.customFetch]: post, [oauth.allowInsecureRequests]: true },
+    );
+    return oauth.processAuthorizationCodeResponse(server, client, response);
+  }
+
+  private explained(error: unknown): TvaultError {
+    const { title, provider, client_secret = '' } = this.client;
+    const reconfigure = `Check the client and its callback, ${this.callback}: tvault login configure ${provider}`;
+    if (error instanceof Refusal) return new TvaultError('failed', error.message, error.hint);
+    if (!(error instanceof oauth.AuthorizationResponseError || error instanceof oauth.ResponseBodyError)) {
+      const reason = error instanceof oauth.OperationProcessingError ? `: ${error.message}` : '';
+      return new TvaultError(
+        'failed',
+        `${title} gave an answer that is not OAuth's${reason}. Nothing was stored.`,
+        reconfigure,
+      );
+    }
+    if (error.error === 'access_denied')
+      return new TvaultError(
+        'denied',
+        `The login to ${title} was declined, so nothing was stored.`,
+        `tvault login ${provider}`,
+      );
+    const said = [error.error, error.error_description].filter(Boolean).join(': ');
+    const reason = withoutValues(said, [{ name: 'client-secret', value: client_secret }]).slice(0, 300);
+    return new TvaultError('failed', `${title} refused the login (${reason}). Nothing was stored.`, reconfigure);
+  }
+}
+
+async function post(
+  url: string,
+  { headers, body }: oauth.CustomFetchOptions<'POST', URLSearchParams>,
+): Promise<Response> {
+  const call = { method: 'POST', headers, body: body.toString(), signal: AbortSignal.timeout(PATIENCE_MS) };
+  const { status, json } = await new Outbound().call(new URL(url), call);
+  // GitHub's errors come with status 200. An ID token is of no use here, and would have to be validated.
+  return Response.json({ ...json, id_token: undefined }, { status: json.error || status !== 200 ? 400 : 200 });
+}

@@ -1,0 +1,135 @@
+// The server's half of `tvault ui`. No answer holds a value, and no operation that returns one can be reached.
+import { lastUses } from '../audit/usage.js';
+import { TvaultError } from '../errors.js';
+import { findEntries, usageOf } from '../operations/activity.js';
+import { readLocked, secretsIn, summariesOf } from '../operations/catalog.js';
+import { listFiles } from '../operations/file-catalog.js';
+import { secretsOf } from '../operations/lookup.js';
+import type { Action, Input } from '../operations/registry.js';
+import { lockStamp } from '../operations/revocation.js';
+import type { Overview, Uses } from './contract.js';
+import { appPage } from './layout.js';
+import { MAX_FIELD_BYTES, valueOf } from './links.js';
+import { digestOf, newToken, type Reply, type Visit, WebServer } from './server.js';
+
+const RECENT_ENTRIES = 20;
+/** A quiet project must not make each load read a long log to its start. */
+const RECENT_MS = 30 * 86_400_000;
+
+export interface VaultPageSetup {
+  readonly folder: string;
+  readonly project: string;
+  /** For a scope: no other project can be seen. */
+  readonly isConfined: boolean;
+  readonly port?: number;
+  readonly idleMs: number;
+  readonly perform: <A extends Action>(action: A, input: Input<A>, project: string) => Promise<unknown>;
+}
+
+/** `ended` resolves, with the reason, once the server has stopped. */
+export async function serveVaultPage(setup: VaultPageSetup): Promise<{ url: string; ended: Promise<string> }> {
+  const link = newToken();
+  const locked = lockStamp(setup.folder);
+  let credential: string | undefined;
+  let lastUse = Date.now();
+  let reason: string | undefined;
+  function reasonToEnd(): string | undefined {
+    if (lockStamp(setup.folder) !== locked) reason ??= 'the vault was locked';
+    if (Date.now() - lastUse > setup.idleMs) reason ??= 'it was not used for a while';
+    return reason;
+  }
+
+  async function handle({ method, path, bearer, body }: Visit): Promise<Reply | undefined> {
+    if (path === '') return { page: appPage() };
+    if (method !== 'POST' || reasonToEnd()) return undefined;
+    if (path === 'api/session' && !credential && digestOf(bearer) === digestOf(link))
+      return { json: (credential = newToken()) };
+    if (!credential || digestOf(bearer) !== digestOf(credential)) return undefined;
+    lastUse = Date.now();
+    if (path === 'api/close') return { json: (reason = 'you closed the page') };
+    return { json: (await answer(setup, path, new URLSearchParams(await body(MAX_FIELD_BYTES)))) ?? null };
+  }
+
+  const server = await WebServer.start({ port: setup.port }, handle);
+  const ended = new Promise<string>((resolve) => {
+    const timer = setInterval(() => {
+      if (!reasonToEnd()) return;
+      clearInterval(timer);
+      void server.close().then(() => resolve(reason!));
+    }, 200);
+  });
+  // A fragment is sent to no server, so a preview of the link cannot use it up.
+  return { url: `${server.base.href}#${link}`, ended };
+}
+
+function answer(setup: VaultPageSetup, path: string, form: URLSearchParams): unknown {
+  const project = (!setup.isConfined && form.get('project')) || setup.project;
+  const name = form.get('name') ?? '';
+  const description = form.get('description') ?? undefined;
+  switch (path) {
+    case 'api/overview':
+      return overviewOf(setup, project);
+    case 'api/uses':
+      return usageOf(
+        setup.folder,
+        project,
+        Math.min(366, Math.max(1, parseInt(form.get('days') ?? '') || 30)),
+        name,
+      )[0] satisfies Uses | undefined;
+    case 'api/add': {
+      const exposure = (['plain', 'secret', 'use-only'] as const).find((each) => each === form.get('exposure'));
+      return setup.perform(
+        'set',
+        { name, description, exposure, value: valueOf(name, form.get('value')), onlyIfNew: true },
+        project,
+      );
+    }
+    case 'api/replace':
+      return setup.perform('set', { name, value: valueOf(name, form.get('value')) }, project);
+    case 'api/describe':
+      return setup.perform('edit', { name, description }, project);
+    case 'api/delete':
+      return setup.perform('delete', { name }, project);
+    case 'api/undelete':
+      return setup.perform('undelete', { name }, project);
+    default:
+      throw new TvaultError('usage', 'There is no such call.', 'Reload the page.');
+  }
+}
+
+function overviewOf({ folder, isConfined }: VaultPageSetup, project: string): Overview {
+  const contents = readLocked(folder);
+  const last = lastUses(folder);
+  const activity: Overview['activity'] = [];
+  for (const { time, action, outcome, front_end, names, files = [], program, host } of findEntries(folder, {
+    project,
+    since: Date.now() - RECENT_MS,
+  })) {
+    const all = [...names, ...files];
+    if (
+      activity.push({
+        time,
+        action,
+        outcome,
+        names: all.slice(0, 2),
+        more: Math.max(0, all.length - 2),
+        by: program ?? host ?? front_end,
+      }) === RECENT_ENTRIES
+    )
+      break;
+  }
+  return {
+    project,
+    projects: (isConfined ? [project] : contents.projectNames()).map((name) => ({
+      name,
+      description: contents.project(name)?.description ?? '',
+      count: secretsOf(contents, name).size,
+    })),
+    items: summariesOf(secretsIn(contents, project), {}).map((item) => ({
+      ...item,
+      last_used_at: last.get(`${item.project}/${item.name}`) ?? null,
+    })),
+    files: listFiles(contents, project, false).map(({ name }) => name),
+    activity,
+  };
+}
