@@ -1,4 +1,5 @@
 import { TvaultError } from '../errors.js';
+import { passphraseFilesOf } from '../operations/passphrase-files.js';
 import type { Mode, Sandbox } from '../sandbox/guest.js';
 import { folderFrom } from '../vault/folder.js';
 import type { Invocation } from './invocation.js';
@@ -24,6 +25,7 @@ export function concealedPaths(invocation: Invocation): string[] {
   const folders = [invocation.folder, folderFrom(TVAULT_DIR || undefined), folderFrom()];
   return [
     ...folders,
+    ...passphraseFilesOf(invocation.folder),
     ...[invocation.text('passphrase-file'), TVAULT_PASSPHRASE_FILE].flatMap((path) =>
       path === '-' ? '/dev/stdin' : path || [],
     ),

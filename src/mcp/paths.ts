@@ -2,6 +2,7 @@ import { existsSync, lstatSync, realpathSync, statSync, writeFileSync } from 'no
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, reasonOf, TvaultError } from '../errors.js';
+import { holdsHome } from '../sandbox/mounts.js';
 import { isInside, realOnes, writeDurably } from '../system/files.js';
 
 /** Some clients start their servers in `/` or the home folder, which says nothing of where the work is. */
@@ -24,6 +25,14 @@ export class Paths {
     return this.allowed[0];
   }
 
+  /** The outermost allowed folder that holds a real path, unless that is the home folder or above it. */
+  rootsOver(path: string): string[] {
+    return this.allowed
+      .filter((root) => isInside(root, path) && !holdsHome(root))
+      .sort()
+      .slice(0, 1);
+  }
+
   folder(path: string): string {
     const real = this.check(path);
     if (statSync(real, { throwIfNoEntry: false })?.isDirectory()) return real;
@@ -39,6 +48,7 @@ export class Paths {
   /** Checks a path now, before anything is revealed, and returns what writes it. */
   writer(path: string, overwrite = false): (text: string) => string {
     const real = this.check(path);
+    if (/\/\.git(?:\/|$)/i.test(real)) throw new TvaultError('denied', `${path} is git's own.`, 'Give another path.');
     const exists = (): TvaultError =>
       new TvaultError('exists', `${path} already exists.`, 'Give another path, or set overwrite for a file.');
     const stats = lstatSync(real, { throwIfNoEntry: false });

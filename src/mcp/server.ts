@@ -91,8 +91,9 @@ async function invoke(tool: Tool, input: unknown, server: Server, setup: Setup, 
       },
       link: setup.link(caller, project, policy),
       catalog: () => readLocked(folder).restrictTo(visibilityUnder(policy)),
-      paths: async () => new Paths(await rootsOf(server), setup.concealed),
+      paths: async () => new Paths(await rootsOf(server), setup.concealed()),
     };
+    await setup.prepare();
     return await tool.act(data as never, call);
   } catch (failure) {
     // The gate records its own refusals.

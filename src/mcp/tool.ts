@@ -15,7 +15,9 @@ export interface Setup {
   readonly folder: string;
   readonly policy: Policy;
   /** Vault folders and passphrase files. */
-  readonly concealed: readonly string[];
+  readonly concealed: () => string[];
+  /** Starts the scope from its profile, if that is due and the vault is unlocked. */
+  readonly prepare: () => Promise<unknown>;
   readonly currentProject: () => string;
   readonly send: <A extends Action>(request: Request<A>, caller: Caller) => Promise<Result<A>>;
   readonly link: (caller: Caller, project: string, policy: Policy) => VaultLink;

@@ -31,7 +31,8 @@ export interface FileSummary extends SecretSummary {
 
 export const placeOf = ({ name, variable }: FileRecord): Pick<FileSummary, 'target' | 'variable'> => ({
   target: KNOWN.get(name)?.target ?? name,
-  variable: variable ?? KNOWN.get(name)?.variable ?? null,
+  variable:
+    variable ?? [...KNOWN].find(([known, { target }]) => name === known || name === target)?.[1].variable ?? null,
 });
 
 export const summarizeFile = (found: FoundFile): FileSummary => ({ ...summarize(found), ...placeOf(found.record) });

@@ -41,6 +41,8 @@ export function addFile(context: Context, input: FileInput): FileSummary {
     exposure = previous?.exposure ?? 'secret',
   } = input;
   requireRightToLoosen(context, previous, { exposure });
+  if (variable === 'HOME' || variable === 'PATH')
+    throw new TvaultError('usage', `${variable} cannot name a file.`, 'Give --env another variable.');
   checkDescription(name, description ?? '');
   if (
     description &&

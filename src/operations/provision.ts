@@ -1,4 +1,5 @@
 // What a child needs besides variables. Each part is loaded only by a run that needs it.
+import { TvaultError } from '../errors.js';
 import { type Command, type Ending, withoutHidden } from '../run/child.js';
 import type { Guest, Launch, Sandbox } from '../sandbox/guest.js';
 import { Scratch, sweepScratch } from '../system/scratch.js';
@@ -32,7 +33,15 @@ export async function withProvisions<Result extends { readonly ending: Ending }>
   const startBroker: Guest['startBroker'] = async (folder, reach) => {
     brokering = new (await import('./brokering.js')).Brokering(broker, link);
     for (const [id, lease] of handles) brokering.handles.add(id, brokering.hold(lease), broker.limits);
-    return brokering.serve(new Map(reach ? grant.variables : command.environment), folder, reach);
+    const routing = await brokering.serve(new Map(reach ? grant.variables : command.environment), folder, reach);
+    const file = files.find(({ variable }) => routing.some(([name]) => name === variable));
+    if (!file) return routing;
+    const message = `The file ${file.name} cannot be given as ${file.variable} in ${sandbox.mode} mode, since the broker needs that variable.`;
+    throw new TvaultError(
+      'denied',
+      message,
+      'Store it again with another --env. For a private authority, set SSL_CERT_FILE where tvault starts.',
+    );
   };
   try {
     const { prepareGuest } = await import('../sandbox/index.js');

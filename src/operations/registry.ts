@@ -38,6 +38,8 @@ export const OPERATIONS = {
   enter: { act: storeEntered, writes: true },
   login: { act: clientsForLogin, writes: false },
   'login-configure': { act: configureClient, writes: true },
+  // The gate does that for any operation.
+  'scope-start': { act: () => null, writes: false },
   share: { act: share, writes: true },
   unshare: { act: unshare, writes: true },
   seal: { act: prepareSeal, writes: false },

@@ -24,7 +24,9 @@ const URL_AFTER_USER = /:\/\/([^\s:/?#]{0,255}):((?:(?!:\/\/)\S){1,4096})/g;
 const TOKEN_AS_USER = /:\/\/([\w-]{20,255})[:@]/g;
 
 /** As in `Server=db;Password="a b"`, `host=db password='a b'` and `?token=…`. */
-const SETTING = /(?:^|[;?&\s])([\w-]{1,40}) ?= ?(?:"([^"]{1,4096})"|'([^']{1,4096})'|([^;&\s]+))/g;
+const SETTING = /(?:^|[;?&\s]|\/:)([\w-]{1,40}) ?= ?(?:"([^"]{1,4096})"|'([^']{1,4096})'|([^;&\s]+))/g;
+
+const XML_ELEMENT = /<([\w-]{1,40})>([^<>]{1,4096})<\//g;
 
 export interface Parts {
   /** Pieces that are secrets in their own right, and so are hidden in every encoding. */
@@ -45,6 +47,8 @@ function collect(text: string, parts: Parts, nesting: number): void {
   if (json !== undefined && nesting < MAX_NESTING) return collectFields(json, false, parts, nesting);
   if (text.includes('://')) collectUrls(text, parts);
   if (/[\r\n]/.test(text)) for (const line of text.split(/[\r\n]+/)) collectLine(line.trim(), parts);
+  for (const [, key, content] of text.matchAll(XML_ELEMENT))
+    if (isSecretField(key!)) addCredential(content!.trim(), parts);
   for (const [, key, double, single, bare] of text.matchAll(SETTING)) {
     if (isSecretField(key!)) addEncoded((double ?? single ?? bare)!, parts);
   }

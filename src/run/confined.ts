@@ -1,14 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { constants } from 'node:os';
-import { isatty } from 'node:tty';
 import type { Child, Ending } from './child.js';
 
 const HARMLESS = ['SIGWINCH', 'SIGCONT', 'SIGTSTP'];
 
 /** Signals go past bubblewrap to the command, and the status 128+N that it makes of one becomes that signal again. */
 export function throughBubblewrap(bwrap: Child): Child {
-  // A Ctrl-C on the command's own terminal passes nobody else.
-  const sent = new Set<NodeJS.Signals>(isatty(0) ? ['SIGINT'] : []);
+  const sent = new Set<NodeJS.Signals>();
   let early: NodeJS.Signals | undefined;
 
   function kill(signal: NodeJS.Signals, toGroup = false): void {

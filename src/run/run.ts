@@ -6,6 +6,7 @@ import { foregroundGroupOf, openPty } from '../system/terminal.js';
 import { Channel } from './channel.js';
 import { type Command, type Ending, wasInterrupted, withoutHidden } from './child.js';
 import { startDirectly, TerminalMirror } from './direct.js';
+import { withGuestInput } from './guest-input.js';
 import { RedactedOutput } from './output.js';
 import { startInSession } from './session.js';
 import { type Job, SignalRelay } from './signals.js';
@@ -45,7 +46,8 @@ function start(command: Command, channels: readonly Channel<RedactedOutput>[], r
   for (const channel of channels) channel.onOutput = () => relay.watch();
 
   const onTerminal = channels.find(({ pty }) => pty);
-  if (!onTerminal?.pty) return startDirectly(keepIgnoringHangup(command), [0, ...outputs]);
+  const withInput = (begin: (input: number) => Job): Job => (command.isConfined ? withGuestInput(begin) : begin(0));
+  if (!onTerminal?.pty) return withInput((input) => startDirectly(keepIgnoringHangup(command), [input, ...outputs]));
   // In a pipeline, the keyboard is not this command's to take.
   const feedsPipeline = fstatSync(1).isFIFO() || fstatSync(1).isSocket();
   if (!feedsPipeline && leadToSamePlace(0, onTerminal.output.fd)) {
@@ -56,7 +58,7 @@ function start(command: Command, channels: readonly Channel<RedactedOutput>[], r
     relay.watch();
     mirror.follow();
   };
-  return startDirectly(command, [0, ...outputs], mirror);
+  return withInput((input) => startDirectly(command, [input, ...outputs], mirror));
 }
 
 /** Node starts every child with default signal handling. On a terminal, `nohup` would also redirect the streams. */

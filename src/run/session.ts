@@ -52,7 +52,13 @@ export function startInSession(command: Command, standard: Standard, pty: Pty): 
       } else if ('error' in message) {
         reject(new TvaultError(message.error.code, message.error.message, message.error.hint));
       } else {
-        const { ending } = message;
+        // bubblewrap reports a death by Ctrl-C as a shell would.
+        const wasCtrlC =
+          command.isConfined &&
+          keyboard.pressed.has('SIGINT') &&
+          'status' in message.ending &&
+          message.ending.status === 130;
+        const ending: Ending = wasCtrlC ? { signal: 'SIGINT' } : message.ending;
         resolve('signal' in ending ? { ...ending, byKey: keyboard.pressed.has(ending.signal) } : ending);
       }
     });

@@ -1,22 +1,14 @@
 import { closeSync, copyFileSync, existsSync, fstatSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, relative } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { TvaultError } from '../errors.js';
 import { commandNotFound } from '../run/child.js';
 import { childEnvironment } from '../run/environment.js';
-import { memoryFile, readMemoryFile } from '../system/descriptors.js';
-import { isInside, realOnes } from '../system/files.js';
+import { memoryFile, readMemoryFile, withholdDescriptors } from '../system/descriptors.js';
+import { realOnes } from '../system/files.js';
 import { ignoresHangup } from '../system/launch.js';
 import { brokerFolder, fileVariables, type Guest, GUEST_BROKER, GUEST_HOME, type Launch } from './guest.js';
-import {
-  askedMount,
-  checkMountable,
-  coveringMount,
-  guarded,
-  holdsHome,
-  type Mount,
-  watchRepositories,
-} from './mounts.js';
+import { askedMount, checkMountable, coveringMount, guarded, holdsHome, type Mount } from './mounts.js';
+import { homeLinks } from './guest-home.js';
 import { guestPasswd, systemLinks, systemMounts } from './system-view.js';
 import { findProgram, findTrustedProgram, toolchainOf } from './toolchain.js';
 
@@ -40,7 +32,6 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
       'Install the package bubblewrap.',
     );
 
-  // Through /proc, a guest can open its input again from the start.
   if (guest.sandbox.concealed.some(isInputFile))
     throw new TvaultError(
       'denied',
@@ -58,6 +49,11 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
   ]);
   const asked = guest.sandbox.mounts.map((text) => askedMount(text, cwd));
   const mounts = mountsFor(guest, cwd, asked, environment.get('PATH') ?? '/usr/bin:/bin');
+  // Mounts are of real paths, and a version manager's folder is often a link.
+  const asSeen = (folder: string): string =>
+    coveringMount(mounts, folder) || !isAbsolute(folder) ? folder : (realOnes([folder])[0] ?? folder);
+  environment.set('PATH', (environment.get('PATH') ?? '/usr/bin:/bin').split(':').map(asSeen).join(':'));
+  const [program = '', ...args] = command.argv;
   const brokerArguments = [];
   if (startBroker) {
     const folder = brokerFolder(guest);
@@ -94,16 +90,23 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
       asDescriptor(Buffer.from(content, 'base64')),
       join(GUEST_HOME, target),
     ]),
-    ...homeLinks(asked, guest),
+    ...homeLinks(asked, files).flatMap(([target, place]) => ['--symlink', target, join(GUEST_HOME, place)]),
     ...[...environment].flatMap(([name, value]) => ['--setenv', name, value]),
     ...['--chdir', cwd, '--json-status-fd', report],
   ];
   const argv = [
     ...[...IGNORING, bwrap, '--args', asDescriptor(`${options.join('\0')}\0`), '--'],
     ...(startBroker ? ['/bin/sh', '-c', WITH_RELAY, realpathSync(process.execPath)] : []),
-    ...[ENV, '--default-signal', ...(ignoresHangup() ? ['--ignore-signal=HUP'] : []), '--', ...command.argv],
+    ...[
+      ENV,
+      '--default-signal',
+      ...(ignoresHangup() ? ['--ignore-signal=HUP'] : []),
+      '--',
+      isAbsolute(program) ? join(asSeen(dirname(program)), basename(program)) : program,
+      ...args,
+    ],
   ];
-  const tidyRepositories = watchRepositories(mounts);
+  withholdDescriptors();
   function requireStarted(status: number | undefined): void {
     // bubblewrap reports an exit code only for a command that it has started.
     if (status !== 1 || readMemoryFile(Number(report)).includes('exit-code')) return;
@@ -113,21 +116,25 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
       'It needs unprivileged user namespaces: tvault docs sandbox',
     );
   }
-  function afterwards(): void {
-    descriptors.forEach((fd) => closeSync(fd));
-    tidyRepositories();
-  }
+  const afterwards = (): void => descriptors.forEach((fd) => closeSync(fd));
   return { command: { argv, environment: [], descriptors, cwd, isConfined: true }, requireStarted, afterwards };
 }
 
-function mountsFor({ command, sandbox }: Guest, cwd: string, asked: readonly Mount[], searchPath: string): Mount[] {
+function mountsFor(
+  { command, sandbox, repositories }: Guest,
+  cwd: string,
+  asked: readonly Mount[],
+  searchPath: string,
+): Mount[] {
   if (holdsHome(cwd) && !coveringMount(asked, cwd)) {
     const message = `The working folder, ${cwd}, is or holds your home folder, which a sandbox gets only if you ask.`;
     throw new TvaultError('denied', message, `Change to a project's folder, or add: --mount ${cwd}:rw`);
   }
   const wanted = [
     ...systemMounts(),
-    ...(holdsHome(cwd) ? [] : [{ path: checkMountable(cwd), access: 'rw' } as const]),
+    ...(holdsHome(cwd) || coveringMount(asked, cwd)?.access === 'rw'
+      ? []
+      : [{ path: checkMountable(cwd), access: 'rw' } as const]),
     ...asked,
   ];
   const [name = ''] = command.argv;
@@ -137,12 +144,14 @@ function mountsFor({ command, sandbox }: Guest, cwd: string, asked: readonly Mou
     throw commandNotFound(name);
   const isWritable = (path: string): boolean => coveringMount(wanted, path)?.access === 'rw';
   const tools = realOnes(
-    [process.execPath, ...(program ? [program] : [])].flatMap((each) => toolchainOf(each, searchPath, isWritable)),
+    [process.execPath, ...(program ? [program] : [])].flatMap((each) => toolchainOf(each, isWritable)),
   );
   const unseen = tools.filter((path) => !/^r/.test(coveringMount(wanted, path)?.access ?? '') && !holdsHome(path));
-  // tvault's own code may be a dependency of the project.
-  const own = [__dirname, join(__dirname, '../bin')];
-  return guarded([...unseen.map((path): Mount => ({ path, access: 'ro' })), ...wanted], sandbox.concealed, own);
+  return guarded(
+    [...unseen.map((path): Mount => ({ path, access: 'ro' })), ...wanted],
+    sandbox.concealed,
+    repositories,
+  );
 }
 
 function fileSystemArguments(mounts: readonly Mount[]): string[] {
@@ -160,25 +169,6 @@ function fileSystemArguments(mounts: readonly Mount[]): string[] {
     ...mounts.filter((mount) => mount !== root).flatMap(argumentsOf),
     ...mounts.filter(({ access }) => access === 'empty').flatMap(({ path }) => ['--remount-ro', path]),
   ];
-}
-
-/** So that `--mount ~/.gitconfig` is found where programs look. */
-function homeLinks(asked: readonly Mount[], { files }: Guest): string[] {
-  const [home = '/'] = realOnes([homedir()]);
-  const taken = files.map(({ target }) => target);
-  return asked
-    .toSorted((a, b) => a.path.length - b.path.length)
-    .flatMap(({ path }) => {
-      const place = relative(home, path);
-      if (
-        path === home ||
-        !isInside(home, path) ||
-        taken.some((other) => isInside(other, place) || isInside(place, other))
-      )
-        return [];
-      taken.push(place);
-      return ['--symlink', path, join(GUEST_HOME, place)];
-    });
 }
 
 function isInputFile(path: string): boolean {

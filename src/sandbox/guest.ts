@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from '../run/child.js';
 import type { Scratch } from '../system/scratch.js';
+import type { Repositories } from './repositories.js';
 
 export type Mode = 'host' | 'bwrap' | 'image' | 'container';
 
@@ -44,6 +45,7 @@ export interface Guest {
   readonly brokered: readonly string[];
   readonly sandbox: Sandbox;
   readonly scratch: Scratch;
+  readonly repositories: Repositories;
   /** Absent if the run needs no broker. It writes to `folder`, and returns the variables that lead there. */
   readonly startBroker?: (folder: string, reach?: Reach) => Promise<[string, string][]>;
 }

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { Engine } from './engine.js';
 import { brokerFolder, fileVariables, type Guest, GUEST_BROKER, GUEST_HOME, type Launch, writeFiles } from './guest.js';
-import { askedMount, coveringMount, guarded, type Mount, watchRepositories } from './mounts.js';
+import { askedMount, coveringMount, guarded, type Mount } from './mounts.js';
 
 /** Without a log driver, the engine keeps no unredacted copy of the output. */
 const OPTIONS = ['--rm', '--init', '--log-driver', 'none', '--security-opt', 'no-new-privileges'];
@@ -15,7 +15,7 @@ export async function inImage(guest: Guest): Promise<Launch> {
   const mounts = guarded(
     sandbox.mounts.map((text) => askedMount(text, cwd)),
     sandbox.concealed,
-    [],
+    guest.repositories,
   );
   const options = [...OPTIONS, ...mounts.flatMap(optionsOf), ...(coveringMount(mounts, cwd) ? ['--workdir', cwd] : [])];
   const variables = [...guest.injected];
@@ -30,7 +30,7 @@ export async function inImage(guest: Guest): Promise<Launch> {
     variables.push(...(await engine.reachBroker(gatewayIn(network), GUEST_BROKER)));
     options.push(...bind(brokerFolder(guest), GUEST_BROKER, false));
   }
-  return { command: engine.command('run', options, variables), afterwards: watchRepositories(mounts) };
+  return { command: engine.command('run', options, variables) };
 }
 
 /** Docker does not always say, and then it is the subnet's first address. */

@@ -3,6 +3,7 @@ import { inContainer } from './container.js';
 import type { Guest, Launch, Mode } from './guest.js';
 import { onHost } from './host.js';
 import { inImage } from './image.js';
+import { Repositories } from './repositories.js';
 
 const MODES: Record<Mode, (guest: Guest) => Promise<Launch>> = {
   host: onHost,
@@ -12,4 +13,13 @@ const MODES: Record<Mode, (guest: Guest) => Promise<Launch>> = {
 };
 
 /** The command as it must be started. Nothing falls back to another mode. */
-export const prepareGuest = (guest: Guest): Promise<Launch> => MODES[guest.sandbox.mode](guest);
+export async function prepareGuest(guest: Omit<Guest, 'repositories'>): Promise<Launch> {
+  const repositories = new Repositories();
+  try {
+    const launch = await MODES[guest.sandbox.mode]({ ...guest, repositories });
+    return { ...launch, afterwards: () => (repositories.release(), launch.afterwards?.()) };
+  } catch (error) {
+    repositories.release();
+    throw error;
+  }
+}

@@ -1,10 +1,11 @@
 // What a guest sees of the host's files. Each path is real, and is the same inside.
-import { existsSync, lstatSync, mkdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { TvaultError } from '../errors.js';
 import { isInside, realOnes } from '../system/files.js';
 import { GUEST_ROOT } from './guest.js';
+import type { Repositories } from './repositories.js';
 
 export interface Mount {
   readonly path: string;
@@ -23,13 +24,19 @@ export function homeFolders(): string[] {
 
 export const holdsHome = (path: string): boolean => path === '/' || homeFolders().some((home) => isInside(path, home));
 
+export interface AskedMount extends Mount {
+  /** Before links were resolved. */
+  readonly given: string;
+}
+
 /** `PATH[:rw]`, with a relative path starting at `cwd`. */
-export function askedMount(text: string, cwd: string): Mount {
+export function askedMount(text: string, cwd: string): AskedMount {
   const [, given = '', access = 'ro'] = /^(.*?)(?::(r[ow]))?$/s.exec(text) ?? [];
-  const [path] = given === '' ? [] : realOnes([resolve(cwd, given.replace(/^~(?=\/|$)/, homedir()))]);
+  const absolute = resolve(cwd, given.replace(/^~(?=\/|$)/, homedir()));
+  const [path] = given === '' ? [] : realOnes([absolute]);
   if (path === undefined)
     throw new TvaultError('not_found', `There is no ${given || 'path'} to mount.`, 'Check --mount.');
-  return { path: checkMountable(path), access: access as 'ro' | 'rw' };
+  return { path: checkMountable(path), access: access as 'ro' | 'rw', given: absolute };
 }
 
 export function checkMountable(path: string): string {
@@ -51,7 +58,16 @@ const inOrder = (mounts: readonly Mount[]): Mount[] => mounts.toSorted((a, b) =>
 export const coverOf = (path: string): Mount => ({ path, access: statSync(path).isDirectory() ? 'empty' : 'null' });
 
 /** The mounts in the order in which to make them, with what conceals and protects things within them. */
-export function guarded(wanted: readonly Mount[], concealed: readonly string[], readOnly: readonly string[]): Mount[] {
+export function guarded(asked: readonly Mount[], concealed: readonly string[], repositories: Repositories): Mount[] {
+  // tvault's own code may be a dependency of the project.
+  const own = [__dirname, join(__dirname, '../bin')];
+  const readOnly = realOnes([
+    ...own,
+    ...asked.filter(({ access }) => access === 'rw').flatMap(({ path }) => repositories.controlsIn(path)),
+  ]);
+  const wanted = asked.map((mount): Mount =>
+    mount.access === 'rw' && readOnly.some((path) => isInside(path, mount.path)) ? { ...mount, access: 'ro' } : mount,
+  );
   // A passphrase that came through a pipe or a terminal has no file.
   const hidden = realOnes(
     concealed.filter((path) => existsSync(path) && (statSync(path).isFile() || statSync(path).isDirectory())),
@@ -65,9 +81,8 @@ export function guarded(wanted: readonly Mount[], concealed: readonly string[], 
     );
 
   const accessTo = (path: string): string => coveringMount(wanted, path)?.access ?? 'empty';
-  const repositories = wanted.filter(({ access }) => access === 'rw').flatMap(({ path }) => gitControls(path));
   const guards = [
-    ...realOnes([...repositories, ...readOnly])
+    ...readOnly
       .filter((path) => accessTo(path) === 'rw' && !hidden.some((each) => isInside(each, path)))
       .map((path): Mount => ({ path, access: 'ro' })),
     ...hidden
@@ -84,27 +99,4 @@ export function guarded(wanted: readonly Mount[], concealed: readonly string[], 
   }
   const all = [...wanted, ...[...pinned].map((path): Mount => ({ path, access: 'rw' })), ...guards];
   return inOrder([...new Map(all.map((mount) => [mount.path, mount])).values()]);
-}
-
-/** What makes the user's own git run code. */
-function gitControls(folder: string): string[] {
-  const git = join(folder, '.git');
-  if (!statSync(folder).isDirectory() || !existsSync(git)) return [];
-  if (lstatSync(git).isDirectory() && !lstatSync(join(git, 'hooks'), { throwIfNoEntry: false }))
-    mkdirSync(join(git, 'hooks'));
-  const controls = ['hooks', 'config'].map((name) => join(git, name));
-  // A link could be replaced, and a .git file could be made to point elsewhere.
-  const arePlain =
-    lstatSync(git).isDirectory() &&
-    controls.every((path) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === false);
-  return arePlain
-    ? [...controls, ...['config.worktree', 'commondir'].map((name) => join(git, name))]
-    : [git, ...controls];
-}
-
-/** A new `.git/commondir` would lead git to other hooks, and what does not exist cannot be mounted over. */
-export function watchRepositories(mounts: readonly Mount[]): () => void {
-  const folders = mounts.filter(({ path, access }) => access === 'rw' && path.endsWith('/.git'));
-  const absent = folders.map(({ path }) => join(path, 'commondir')).filter((path) => !existsSync(path));
-  return () => absent.forEach((path) => rmSync(path, { force: true, recursive: true }));
 }

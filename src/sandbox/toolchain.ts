@@ -11,7 +11,7 @@ import {
   statSync,
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { isInside } from '../system/files.js';
+import { isInside, realOnes } from '../system/files.js';
 import { holdsHome } from './mounts.js';
 
 /** Not the whole prefix: ~/.cargo and ~/.local hold credentials beside their programs. */
@@ -38,14 +38,28 @@ export function findTrustedProgram(name: string, cwd: string): string | undefine
   return folders.map((folder) => join(folder, name)).find(isProgram);
 }
 
-/** The program, each link on the way to it, its interpreter, and their libraries. */
-export function toolchainOf(program: string, searchPath: string, isGuestWritable: (path: string) => boolean): string[] {
+/**
+ * The program, each link on the way to it, its interpreter, and their libraries. A link or a script that a guest could
+ * have written must not choose what the next one sees, so from there only what is on the user's own PATH counts.
+ */
+export function toolchainOf(program: string, isGuestWritable: (path: string) => boolean): string[] {
+  const searchPath = process.env.PATH ?? '';
+  const onPath = (): string[] =>
+    realOnes(searchPath.split(':').filter((folder) => isAbsolute(folder) && !isGuestWritable(folder))).flatMap(
+      (folder) => installationOf(join(folder, 'any')) ?? [],
+    );
+  const found: string[] = [];
+  let isTrusted = !isGuestWritable(program);
   const interpreter = interpreterOf(program, searchPath);
-  return [program, ...(interpreter ? [interpreter] : [])].flatMap((start) => {
-    // A link that a guest made must not bring it whatever it points at.
-    const isTrusted = start === program && !isGuestWritable(realpathSync(dirname(start)));
-    return linksFrom(start).flatMap((path) => installationOf(path) ?? (isTrusted ? [outermostPackages(path)] : []));
-  });
+  for (const path of [program, ...(interpreter ? [interpreter] : [])].flatMap((start) => [
+    start,
+    ...linksFrom(start),
+  ])) {
+    isTrusted &&= !isGuestWritable(path);
+    if (isGuestWritable(path) || !(isTrusted || onPath().some((folder) => isInside(folder, path)))) continue;
+    found.push(...(installationOf(path) ?? [outermostPackages(path)]));
+  }
+  return found.filter((path) => !isGuestWritable(path));
 }
 
 function linksFrom(path: string, left = MAX_LINKS): string[] {

@@ -1,4 +1,4 @@
-import { constants, fstatSync, readSync, writeSync } from 'node:fs';
+import { constants, fstatSync, readdirSync, readSync, writeSync } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { isLinux, libc } from './libc.js';
 
@@ -12,6 +12,7 @@ const F_SETFL = 4;
 const F_SETPIPE_SZ = 1031;
 const FD_CLOEXEC = 1;
 const MFD_CLOEXEC = 1;
+const LOCK_SH = 1;
 const LOCK_EX = 2;
 const LOCK_NB = 4;
 
@@ -44,6 +45,20 @@ export function tryLock(fd: number): boolean {
   } catch (error) {
     if (errnoOf(error) === 'EAGAIN') return false;
     throw error;
+  }
+}
+
+/** A lock that any number can hold, and that keeps `tryLock` from succeeding. */
+export const shareLock = (fd: number): void => void flock(fd, LOCK_SH);
+
+/** On Linux, keeps every descriptor past stderr from children. Node sees to that only for the lowest ones. */
+export function withholdDescriptors(): void {
+  for (const name of readdirSync('/proc/self/fd')) {
+    try {
+      if (Number(name) > 2) setCloseOnExec(Number(name));
+    } catch {
+      // That was the listing's own.
+    }
   }
 }
 

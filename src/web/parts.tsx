@@ -14,7 +14,7 @@ export const Brand = (): JSX.Element => (
   <p class="brand">
     <svg viewBox="0 0 24 24" aria-hidden="true">
       <rect width="24" height="24" rx="6" />
-      <path d="M12 6a3.2 3.2 0 0 0-1.5 6l-.8 5.5h4.6l-.8-5.500A3.2 3.2 0 0 0 12 6z" />
+      <path d="M12 6a3.2 3.2 0 0 0-1.5 6l-.8 5.5h4.6l-.8-5.5A3.2 3.2 0 0 0 12 6z" />
     </svg>
     tvault
   </p>
@@ -53,7 +53,7 @@ export const NameField = (): JSX.Element => (
 );
 
 const CHOICES = [
-  ['use-only', 'Use-only', 'Commands get it. Nobody can print it with tvault.'],
+  ['use-only', 'Use-only', 'Commands get it, and tvault refuses to show it.'],
   ['secret', 'Secret', 'Hidden in output, but tvault get shows it, also to an AI agent.'],
   ['plain', 'Plain', 'A setting that is no secret. It is not hidden.'],
 ] as const;

@@ -22,6 +22,7 @@ const everyCall = (recipient) => [
   ['seal_for_recipients', { recipients: [recipient] }, 'read-write'],
   ['export_env_encrypted', { output_path: 'out.age' }, 'read-write'],
   ['generate_secret', { key: 'KEY', length: 40, charset: 'hex' }, 'read-write'],
+  ['request_secret', { key: 'ASKED' }, 'read-write'],
   ['set_secret', { key: 'COPY', value: KEY, description: 'A copy' }, 'read-write'],
   ['rollback_secret', { key: 'KEY', to_version: 1 }, 'read-write'],
   ['secret_history', { key: 'KEY' }, 'read-only'],

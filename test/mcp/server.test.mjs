@@ -99,7 +99,7 @@ test("the MCP Inspector's CLI lists and calls tools", async () => {
     JSON.parse(
       (await home.start(['node', 'cli.js', '--cli', TVAULT, 'mcp', '--method', ...args], { cwd }).result).stdout,
     );
-  expect((await inspect('tools/list')).tools).toHaveLength(17);
+  expect((await inspect('tools/list')).tools).toHaveLength(18);
   const reply = await inspect('tools/call', '--tool-name', 'vault_run_with_secrets', '--tool-arg', 'command=echo $KEY');
   expect(reply.structuredContent).toMatchObject({ exit_code: 0, stdout: '«vault:KEY»\n' });
 });

@@ -7,7 +7,7 @@ import { brokered, serve } from '../support/broker.mjs';
 import { connect } from '../support/mcp.mjs';
 import { sandboxIn } from '../support/sandbox.mjs';
 import { openTerminal } from '../support/terminal.mjs';
-import { homeWith, KEY, PASSPHRASE, requirePrograms, TVAULT } from '../support/tvault.mjs';
+import { homeWith, KEY, LOCKED, PASSPHRASE, requirePrograms, TVAULT } from '../support/tvault.mjs';
 
 const OTHER = 'unselected-dummy-value';
 
@@ -36,7 +36,7 @@ test('invariant 8: a hostile child finds nothing, though the working folder hold
   };
   const env = { TASK: JSON.stringify(task) };
   const { stdout, stderr } = await home.bash(
-    'tvault run --only KEY --sandbox bwrap -- node child.cjs "$TASK" 5< deep/passphrase',
+    'tvault run --only KEY --sandbox bwrap -- node child.cjs "$TASK" 5< deep/passphrase 50< deep/passphrase',
     { cwd, env },
   );
   expect(stderr).toBe('');
@@ -125,11 +125,23 @@ test("git's hooks and configuration cannot be changed, replaced or redirected, a
     'mv .git old',
     'mv .git/hooks old',
     'rm .git/config',
+    '(echo ../x > .git/commondir)',
   ];
   const script = `${attempts.map((each) => `${each} 2>/dev/null && echo "${each}"`).join('; ')}
-    git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m one && echo committed; echo ../x > .git/commondir`;
+    git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m one && echo committed`;
   expect((await run(script)).stdout).toBe('committed\n');
   expect(existsSync(join(run.cwd, '.git/commondir'))).toBe(false);
+  const mcp = await connect(home, { sandbox: 'bwrap' });
+  for (const [cwd, command] of [
+    ['.git/hooks', 'touch hook'],
+    ['.git', 'echo >> config'],
+  ]) {
+    expect((await mcp.run(command, { cwd })).stderr).toContain('Read-only');
+    expect((await run(command, [], { cwd: join(run.cwd, cwd) })).stderr).toContain('Read-only');
+  }
+  expect(await mcp.call('export_env', { output_path: '.git/config', overwrite: true })).toMatchObject({
+    error: { code: 'denied' },
+  });
 });
 
 test('a command under the home folder brings its libraries and no more, and a planted link brings nothing', async (context) => {
@@ -146,6 +158,14 @@ test('a command under the home folder brings its libraries and no more, and a pl
   expect((await home.tvault('run --sandbox bwrap tool', { cwd, env })).stdout).toBe('hello\n');
   symlinkSync(join(home.dir, '.ssh/private'), join(cwd, 'link'));
   expect((await home.tvault('run --sandbox bwrap ./link', { cwd })).status).toBe(127);
+  chmodSync(home.write('work/script', `#!${home.dir}/.tool/bin/tool\n`), 0o755);
+  symlinkSync(join(home.dir, '.ssh'), join(cwd, 'lib'));
+  chmodSync(home.write('work/bin/own', `#!/bin/sh\ncat ${home.dir}/.ssh/private\n`), 0o755);
+  for (const program of ['./script', 'bin/own'])
+    expect((await home.tvault(['run', '--sandbox', 'bwrap', program], { cwd })).stdout).toBe('');
+  symlinkSync('.tool', join(home.dir, 'current'));
+  const throughLink = { PATH: `${home.dir}/current/bin:${home.env.PATH}` };
+  expect((await home.tvault('run --sandbox bwrap tool', { cwd, env: throughLink })).stdout).toBe('hello\n');
 });
 
 test('invariant 5: without a working bubblewrap the child does not start', async (context) => {
@@ -249,6 +269,14 @@ for open_it in [lambda: 0, lambda: 2, lambda: os.open('/dev/tty', os.O_RDWR)]:
   terminal.press('C-c');
   await terminal.atPrompt();
   expect(existsSync(join(home.dir, 'work/typed'))).toBe(false);
+
+  terminal.enter("clear; tvault run --sandbox bwrap -- sh -c 'touch started; head -1 > got' > /dev/null 2>&1 &");
+  await expect.poll(() => existsSync(join(home.dir, 'work/got'))).toBe(true);
+  terminal.enter('echo for the $((1 + 1)) shell; fg');
+  await terminal.shows(/for the 2 shell\n.*bwrap/);
+  terminal.enter('for the guest');
+  await terminal.atPrompt();
+  expect(home.read('work/got')).toBe('for the guest\n');
 });
 
 test('the MCP policy can force the sandbox on commands', async (context) => {
@@ -261,4 +289,17 @@ test('the MCP policy can force the sandbox on commands', async (context) => {
   );
   expect(result).toMatchObject({ exit_code: 0, stdout: '/run/tvault/home\n200' });
   expect(await run('sleep 30', { timeout_seconds: 0.3 })).toMatchObject({ timed_out: true });
+});
+
+test('a file on its input cannot be written, and a passphrase file that only unlock read is hidden too', async (context) => {
+  const home = await homeWith();
+  const { cwd } = sandboxIn(context, home);
+  home.write('input', 'data');
+  onTestFinished(() => home.tvault('lock'));
+  await home.ok(['unlock', '--passphrase-file', home.write('work/passphrase', PASSPHRASE)]);
+  const { stdout } = await home.bash(
+    "tvault run --sandbox bwrap sh -c 'cat; cat passphrase; echo changed > /proc/self/fd/0' < ../input",
+    { cwd, env: LOCKED.env },
+  );
+  expect([stdout, home.read('input')]).toEqual(['data', 'data']);
 });

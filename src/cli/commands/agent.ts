@@ -3,6 +3,7 @@ import { ensureAgent, stopAgent } from '../../agent/control.js';
 import type { Greeting, Timers } from '../../agent/protocol.js';
 import { TvaultError } from '../../errors.js';
 import { DAY_MS, parseDuration } from '../../formats/time.js';
+import { rememberPassphraseFile } from '../../operations/passphrase-files.js';
 import { revokeHandles } from '../../operations/revocation.js';
 import { exitNow } from '../../system/process.js';
 import { readVault } from '../../vault/read.js';
@@ -51,6 +52,8 @@ const confirm = (invocation: Invocation, verb: string, agent: Greeting): void =>
 
 async function passphraseFor(invocation: Invocation): Promise<string> {
   readVault(invocation.folder);
+  const file = invocation.setting('passphrase-file');
+  if (file !== undefined) rememberPassphraseFile(invocation.folder, file === '-' ? '/dev/stdin' : file);
   return suppliedPassphrase(invocation) ?? askPassphrase('Passphrase: ');
 }
 

@@ -7,7 +7,10 @@ import { showVersions } from '../versions-text.js';
 
 export function list(invocation: Invocation): Promise<void> {
   const { folder, project } = invocation;
-  const secrets = (invocation.has('deleted') ? deletedIn : secretsIn)(readLocked(folder), project);
+  const contents = readLocked(folder);
+  // A scope that has not started yet has what it will be given.
+  const shown = (!contents.hasProject(project) && invocation.scope?.profile) || project;
+  const secrets = invocation.has('deleted') ? deletedIn(contents, project) : secretsIn(contents, shown);
   return show(invocation, secrets, { prefix: invocation.text('prefix') }, 'FROM');
 }
 

@@ -21,7 +21,13 @@ export function init(invocation: Invocation): void {
 
   const args = [
     'mcp',
-    ...(invocation.scope ? ['--scope', invocation.scope.label] : ['--project', project]),
+    ...(invocation.scope
+      ? [
+          '--scope',
+          invocation.scope.label,
+          ...(invocation.scope.profile ? ['--profile', invocation.scope.profile] : []),
+        ]
+      : ['--project', project]),
     ...(invocation.setting('vault') ? ['--vault', folder] : []),
   ];
   const server = { command: 'tvault', args };

@@ -1,6 +1,7 @@
 import { TvaultError } from '../../errors.js';
 import { readPolicy } from '../../mcp/policy-file.js';
 import { serveMcp } from '../../mcp/server.js';
+import { readLocked } from '../../operations/catalog.js';
 import { narrowedTo } from '../../operations/policy.js';
 import { shieldMemory } from '../../system/process.js';
 import { Access } from '../access.js';
@@ -28,6 +29,11 @@ export async function serve(invocation: Invocation): Promise<void> {
     linkAddress: () => linkAddressOf(invocation),
     isLocked: () => access.isLocked(),
     alsoHidden: () => passphrasesToHide(invocation),
-    concealed: concealedPaths(invocation),
+    concealed: () => concealedPaths(invocation),
+    prepare: async () =>
+      invocation.scope?.profile !== undefined &&
+      !readLocked(folder).hasProject(invocation.project) &&
+      !(await access.isLocked()) &&
+      access.perform('scope-start', {}),
   });
 }

@@ -2,6 +2,7 @@ import { TvaultError } from '../../errors.js';
 import { readLocked } from '../../operations/catalog.js';
 import { chooseProject } from '../../operations/choose-project.js';
 import { requireProject, secretsOf } from '../../operations/lookup.js';
+import { projectOfScope } from '../../operations/scope-name.js';
 import { checkName, checkProjectName } from '../../operations/validate.js';
 import { perform } from '../access.js';
 import { comparisonText, isInSync } from '../comparison-text.js';
@@ -73,14 +74,14 @@ export async function remove(invocation: Invocation): Promise<void> {
 }
 
 export async function diff(invocation: Invocation): Promise<void> {
-  const [a = '', b = ''] = invocation.args;
+  const [a = '', b = ''] = invocation.args.map(projectNamed);
   const comparison = await perform(invocation, 'project-diff', { other: b }, a);
   const text = await comparisonText(comparison, a, b, 'the same');
   invocation.show({ a, b, ...comparison, in_sync: isInSync(comparison) }, () => text);
 }
 
 export async function copy(invocation: Invocation): Promise<void> {
-  const to = invocation.text('to')!;
+  const to = projectNamed(invocation.text('to')!);
   const copied = await perform(invocation, 'copy', { names: invocation.args.map(checkName), to });
   const names = copied.map(({ name, created }) => `${name}${created ? '' : ' (replaced)'}`);
   invocation.confirm(copied, `Copied from ${invocation.project} to ${to}: ${names.join(', ')}.`);
@@ -109,3 +110,6 @@ export async function use(invocation: Invocation): Promise<void> {
   if (name && currentProject.project !== name)
     note(`Here, project ${currentProject.project} still applies (${whyChosen(currentProject)}).`);
 }
+
+/** Where a second project is named, PLATFORM:ID stands for a scope. */
+const projectNamed = (text: string): string => (text.includes(':') ? projectOfScope(text) : text);

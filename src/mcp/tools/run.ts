@@ -43,6 +43,8 @@ export const RUN_TOOL = tool({
     const { argv, program, placeholders, warnings } = commandOf(setup.policy, command);
     const folder = cwd ? (await paths()).folder(cwd) : startedAnywhere() ? (await paths()).start : undefined;
     const mode = setup.policy.sandbox ?? 'host';
+    // The whole root, so that its repository is there, and guarded, from any folder below.
+    const mounts = mode === 'bwrap' && folder ? (await paths()).rootsOver(folder).map((root) => `${root}:rw`) : [];
     const grant = await perform('run', {
       ...selecting(secrets),
       prefix: prefix === undefined ? [] : [prefix],
@@ -66,7 +68,7 @@ export const RUN_TOOL = tool({
       runCaptured(provisioned, hidden, timeout_seconds * 1000, signal);
     const provisions = {
       broker: brokerSettingsUnder(setup.policy, mode === 'bwrap'),
-      sandbox: { mode, target: '', mounts: [], concealed: setup.concealed },
+      sandbox: { mode, target: '', mounts, concealed: mode === 'host' ? [] : setup.concealed() },
       link,
     };
     const result = await withProvisions({ argv, environment, descriptors: [], cwd: folder }, grant, provisions, start);

@@ -98,7 +98,7 @@ function App(): JSX.Element | null {
             type="search"
             aria-label="Filter"
             aria-keyshortcuts="/"
-            placeholder="Filter by name or description"
+            placeholder="Filter secrets"
             value={filter}
             onInput={({ currentTarget }) => setFilter(currentTarget.value)}
           />
