@@ -22,6 +22,10 @@ const OWN_CHUNKS = [
   'agent/broker-server',
   'sandbox/index',
   'web/index',
+  'operations/fetching',
+  'operations/source-logins',
+  'broker/outbound',
+  ...['fetch', 'vault', 'aws', 'azure', 'gcp'].map((name) => `sources/${name}`),
   'mcp/server',
   'cli/complete',
   ...'activity agent broker completion docs doctor file import lifecycle links mcp mcp-init projects scan sealed ui'
@@ -112,6 +116,8 @@ const { outputFiles, metafile } = await build({
     ...Object.fromEntries(LIBRARY_CHUNKS.map((name) => [name, name])),
   },
   outdir: 'dist',
+  // The SDKs' ES modules can be pruned, and their CommonJS builds cannot.
+  mainFields: ['module', 'main'],
   external: ['argon2', '@koromix/*'],
   define: { 'import.meta.url': '""', BUILD_ID: JSON.stringify(buildId) },
   supported: { 'dynamic-import': false },

@@ -15,6 +15,8 @@ export interface Lease {
   readonly value: string;
   readonly rules: Rules;
   readonly stamp: string;
+  /** Where the value was fetched from, if it was. */
+  readonly ref?: string;
 }
 
 export interface Limits {

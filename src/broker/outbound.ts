@@ -1,6 +1,6 @@
 // tvault's own calls to other services. They go as the broker's do: verified, by the user's proxy, and never redirected.
 import { once } from 'node:events';
-import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import type { Agent, IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { callerEnvironment } from '../system/launch.js';
 import { userRoots } from '../system/roots.js';
 import { takeUpTo } from './codings.js';
@@ -20,15 +20,21 @@ export interface Call {
 export interface Answer {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
+  readonly body: Buffer;
   /** Empty if the body is not a JSON object. */
   readonly json: Record<string, unknown>;
 }
 
 export class Outbound {
   private readonly upstream: Upstream;
+  private agent?: Agent;
 
   constructor(roots = (): string => userRoots(callerEnvironment())) {
     this.upstream = new Upstream({ checkAddress: () => undefined }, roots);
+  }
+
+  get httpsAgent(): Agent {
+    return (this.agent ??= this.upstream.asHttpsAgent());
   }
 
   /** It rejects with an error whose message and hint can be shown. */
@@ -45,7 +51,7 @@ export class Outbound {
         IncomingMessage,
       ];
       const { whole } = await takeUpTo(response, MAX_ANSWER_BYTES);
-      if (whole) return { status: response.statusCode!, headers: response.headers, json: objectIn(whole) };
+      if (whole) return { status: response.statusCode!, headers: response.headers, body: whole, json: objectIn(whole) };
       request.destroy();
       throw new Refusal(502, `The answer of ${url.host} is too large.`, 'Check the address.');
     } catch (error) {

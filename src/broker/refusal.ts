@@ -8,6 +8,12 @@ export class Refusal extends Error {
     readonly hint = '',
   ) {
     super(message);
+    this.name = 'Refusal';
+  }
+
+  /** Each chunk of the bundle has its own copy of this class. */
+  static [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && value.name === 'Refusal';
   }
 
   /** As the audit log and tvault's other errors name it. */

@@ -113,6 +113,11 @@ export class Upstream {
     return ready(secured, 'secureConnect');
   }
 
+  /** For an SDK that makes its own requests. */
+  asHttpsAgent(): Agent {
+    return Object.assign(this.newPool(true), { protocol: 'https:', defaultPort: 443 });
+  }
+
   private newPool(secure: boolean): Agent {
     const createConnection = (
       { host, port }: ClientRequestArgs,

@@ -5,6 +5,7 @@ import type { VaultLink } from '../operations/brokering.js';
 import type { Caller } from '../operations/context.js';
 import type { Gate } from '../operations/gate.js';
 import type { Policy } from '../operations/policy.js';
+import { isUnfetched, type Unfetched } from '../operations/unfetched.js';
 import type { Action, Input, Request, Result } from '../operations/registry.js';
 import { requireVault } from '../vault/folder.js';
 import type { Invocation } from './invocation.js';
@@ -52,7 +53,17 @@ export class Access {
 
   async send<A extends Action>(bare: Request<A>, caller: Caller): Promise<Result<A>> {
     const { scope } = this.invocation;
-    const request = scope && bare.project === this.invocation.project ? { ...bare, scope } : bare;
+    let request = scope && bare.project === this.invocation.project ? { ...bare, scope } : bare;
+    for (;;) {
+      const result = await this.sendOnce(request, caller);
+      if (!isUnfetched(result)) return result;
+      request = await (
+        await import('../operations/fetching.js')
+      ).withFetched(this.invocation.folder, request, result, caller);
+    }
+  }
+
+  private async sendOnce<A extends Action>(request: Request<A>, caller: Caller): Promise<Result<A> | Unfetched> {
     const agent = await this.agent();
     let refusal: TvaultError | undefined;
     try {

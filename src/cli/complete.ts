@@ -65,7 +65,10 @@ function answerFor(words: readonly string[], current: string): Answer {
   }
   if (name === '') return [...firstWords()];
   if (commandsIn(name).length > 0)
-    return commandsIn(name).map((spec) => [spec.name.slice(name.length + 1), spec.summary]);
+    return [
+      ...commandsIn(name).map((spec): [string, string] => [spec.name.slice(name.length + 1), spec.summary]),
+      ...[...namesFor(findCommand(name)?.arguments?.[0]?.complete, invocation)].map((word): [string] => [word]),
+    ];
   const specs = findCommand(name)?.arguments ?? [];
   const argument = specs[args.length] ?? specs.find(({ variadic }) => variadic);
   if (argument?.complete === 'program' && args.length > 0) return 'file';
@@ -89,6 +92,8 @@ function namesFor(kind: ArgumentSpec['complete'], invocation: Invocation): Itera
       return readLocked(invocation.folder).projectNames();
     case 'command':
       return new Set([...firstWords().keys(), 'agent']);
+    case 'provider':
+      return ['github', 'gcloud', 'gws'];
     case 'topic':
       return ['topics', 'features', ...topicNames()];
     default:

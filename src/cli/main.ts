@@ -1,6 +1,7 @@
 import { version } from '../../package.json';
 import { asTvaultError, EXIT_STATUS, TvaultError } from '../errors.js';
 import { UNDER_POLICY } from '../run/environment.js';
+import { exitSoon } from './exit.js';
 import type { Invocation } from './invocation.js';
 import { print, printError, printJson } from './output.js';
 import { locate, parse } from './parse.js';
@@ -31,6 +32,7 @@ async function main(argv: readonly string[]): Promise<void> {
     await printError(error, invocation?.json ?? own.includes('--json'));
     const status = EXIT_STATUS[error.code];
     process.exitCode = (spec ? spec.wraps : own.includes('run')) && status < WRAPPER_FAILURE ? WRAPPER_FAILURE : status;
+    exitSoon();
   }
 }
 

@@ -13,6 +13,8 @@ export interface SecretSummary extends Rules {
   readonly project: string;
   readonly description: string;
   readonly exposure: Exposure;
+  /** Where an outside vault has the value. */
+  readonly ref?: string;
   readonly version: number;
   readonly created_at: string;
   readonly updated_at: string;
@@ -47,12 +49,26 @@ export function summarize({ project, record }: Found): SecretSummary {
     hosts,
     methods,
     places,
+    ref,
     version,
     created_at,
     updated_at,
     deleted_at,
   } = record;
-  return { name, project, description, exposure, hosts, methods, places, version, created_at, updated_at, deleted_at };
+  return {
+    name,
+    project,
+    description,
+    exposure,
+    hosts,
+    methods,
+    places,
+    ref,
+    version,
+    created_at,
+    updated_at,
+    deleted_at,
+  };
 }
 
 /** What applies in a project or, with none, what every project holds. */

@@ -10,7 +10,10 @@ export interface Caller {
 }
 
 /** Enough to use and reveal secrets, which a sealed file can supply too. */
-export interface ReadContext extends Pick<Context, 'contents' | 'project' | 'policy' | 'touch'> {
+export interface ReadContext extends Pick<
+  Context,
+  'contents' | 'project' | 'policy' | 'touch' | 'fetched' | 'unfetched'
+> {
   readonly keys: Pick<Keys, 'openValue' | 'openFile'>;
 }
 
@@ -23,8 +26,12 @@ export interface Context {
   readonly now: string;
   /** For an MCP client. `contents` then shows only what it allows. */
   readonly policy?: Policy;
-  /** False when the unlock agent stands in for it, and for an MCP client. */
+  /** False when the unlock agent stands in for it, and for an MCP client or a web page. */
   readonly hasPassphrase: boolean;
+  /** The values that the caller has fetched, by reference. */
+  readonly fetched?: ReadonlyMap<string, string>;
+  /** The references that an operation needs besides, each with a secret's name. */
+  readonly unfetched?: Map<string, string>;
   /** Notes a secret or a file for the audit entry. */
   readonly touch: (project: string, name: string, kind?: 'file') => void;
 }

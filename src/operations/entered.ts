@@ -1,11 +1,12 @@
 // Values that a person enters, or logs in for, at somebody else's request.
-import { changedRules } from '../broker/rules.js';
+import { changedRules, commonRules } from '../broker/rules.js';
 import { TvaultError } from '../errors.js';
 import type { Contents } from '../vault/contents.js';
 import { type Exposure, isStricter, type Rules, rulesOf } from '../vault/records.js';
 import { requireInert } from './code-names.js';
 import type { Context } from './context.js';
 import { isRevealable, protectionAsked } from './exposure.js';
+import { filesOf } from './file-catalog.js';
 import { addFile } from './files.js';
 import { findSecret, predecessorOf } from './lookup.js';
 import { requireKeysAllowed } from './policy.js';
@@ -19,6 +20,8 @@ export interface Asking {
   readonly why?: string;
   /** For the names that are new. */
   readonly hosts?: readonly string[];
+  /** A login puts one token under all the names, and may make a credential file. */
+  readonly login?: { readonly file?: string };
 }
 
 /** What will become of a value, as the person is told. */
@@ -32,24 +35,49 @@ export interface Prospect extends Rules {
 
 export interface Entered extends Omit<Asking, 'names'> {
   readonly values: readonly (readonly [name: string, value: string])[];
-  readonly file?: { readonly name: string; readonly content: string };
+  /** Of the login's file, in base64. */
+  readonly content?: string;
   readonly exposure: Exposure;
   /** What the person was told. The asker could have changed the vault since, so that the value goes elsewhere. */
   readonly seen: string;
 }
 
-export function prospectsOf(contents: Contents, project: string, { names, hosts }: Asking): Prospect[] {
-  return names.map((name) => {
+export function prospectsOf(contents: Contents, project: string, { names, hosts, login }: Asking): Prospect[] {
+  const prospects = names.map((name): Prospect => {
     const previous = predecessorOf(contents, project, name);
     if (!previous) return hosts ? { name, exposure: 'brokered', ...changedRules(name, { hosts }) } : { name };
     const exposure = isRevealable(previous.exposure) ? undefined : previous.exposure;
     return { name, replaces: previous.exposure, exposure, ...rulesOf(previous) };
   });
+  if (!login) return prospects;
+  // A token that is brokered under one name must not be handed out under another.
+  const brokered: Rules[] = prospects.filter(({ exposure }) => exposure === 'brokered');
+  const kept = prospects.filter(({ replaces }) => replaces === 'brokered');
+  const shared =
+    brokered.length > 0
+      ? ({
+          exposure: 'brokered',
+          ...rulesOf((kept.length > 0 ? (kept as Rules[]) : brokered).reduce(commonRules)),
+        } as const)
+      : {};
+  const file =
+    login.file === undefined
+      ? []
+      : [{ name: login.file, replaces: filesOf(contents, project).get(login.file)?.record.exposure }];
+  return [...prospects.map((prospect) => ({ ...prospect, ...shared })), ...file];
 }
 
 /** Empty if every name is new. */
 export const seenOf = (prospects: readonly Prospect[]): string =>
   prospects.flatMap((prospect) => (prospect.replaces ? JSON.stringify(prospect) : [])).join();
+
+/** For an asker who gave hosts that some name will not get. */
+export function hostsIgnoredFor({ hosts }: Asking, prospects: readonly Prospect[]): string | undefined {
+  const names = prospects.flatMap(({ name, replaces }) => (hosts && replaces ? name : []));
+  return names.length > 0
+    ? `The hosts do not apply to ${names.join(', ')}: a secret that exists keeps its rules.`
+    : undefined;
+}
 
 /** Refuses now what could not be stored later. */
 export function askForValues(context: Context, asking: Asking): Prospect[] {
@@ -61,16 +89,26 @@ export function askForValues(context: Context, asking: Asking): Prospect[] {
   if (asking.hosts) changedRules('', { hosts: asking.hosts });
   for (const name of asking.names) {
     context.touch(project, name);
+    if (findSecret(contents, project, name)?.record.ref)
+      throw new TvaultError(
+        'denied',
+        `${name} is a reference, which a link cannot change.`,
+        'Change it at its source.',
+        [name],
+      );
     if (policy) requireInert(name, '/', 'an MCP client');
   }
   return prospectsOf(contents, project, asking);
 }
 
 /** All or nothing. It never loosens what it replaces. Returns the names. */
-export function storeEntered(context: Context, { values, file, exposure, seen, why, hosts }: Entered): string[] {
+export function storeEntered(
+  context: Context,
+  { values, login, content, exposure, seen, why, hosts }: Entered,
+): string[] {
   const { contents, project } = context;
   const names = values.map(([name]) => checkName(name));
-  const prospects = prospectsOf(contents, project, { names, hosts });
+  const prospects = prospectsOf(contents, project, { names, hosts, login });
   if (seenOf(prospects) !== seen)
     throw new TvaultError(
       'exists',
@@ -81,12 +119,17 @@ export function storeEntered(context: Context, { values, file, exposure, seen, w
   for (const [index, [name, value]] of values.entries()) {
     const { replaces = 'plain', ...prospect } = prospects[index]!;
     const chosen = prospect.exposure ?? (isStricter(replaces, exposure) ? replaces : exposure);
-    const description = findSecret(contents, project, name)?.record.description ? undefined : why;
+    // The person cannot change the reason, so one that quotes the value is left out.
+    const description =
+      findSecret(contents, project, name)?.record.description || values.some(([, each]) => why?.includes(each.trim()))
+        ? undefined
+        : why;
     storeVersion(
       context,
       { name, value, description },
       protectionAsked(name, value, { ...prospect, exposure: chosen }),
     );
   }
-  return file ? [...names, addFile(context, { ...file, exposure: 'use-only' }).name] : names;
+  if (login?.file === undefined || content === undefined) return names;
+  return [...names, addFile(context, { name: login.file, content, description: why, exposure: 'use-only' }).name];
 }

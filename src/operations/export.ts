@@ -2,6 +2,7 @@ import { render, type RenderOptions } from '../formats/render.js';
 import type { ReadContext } from './context.js';
 import { isRevealable, requireRevealable } from './exposure.js';
 import { secretsOf } from './lookup.js';
+import { valueOf } from './references.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
 
 export interface Exported {
@@ -21,7 +22,7 @@ export const exportEnvironment = (context: ReadContext, input: Selectors & Rende
   reveal(context, input, !hasSelectors(input));
 
 function reveal(context: ReadContext, input: Selectors & RenderOptions, leaveOut: boolean): Exported {
-  const { contents, keys, project, touch } = context;
+  const { contents, project, touch } = context;
   const selected = [...select(secretsOf(contents, project), project, input)].sort(([a], [b]) => (a < b ? -1 : 1));
   const left = selected.filter(([, { record }]) => !isRevealable(record.exposure));
   if (!leaveOut)
@@ -33,7 +34,7 @@ function reveal(context: ReadContext, input: Selectors & RenderOptions, leaveOut
     .filter(([, { record }]) => isRevealable(record.exposure))
     .map(([name, { project: holder, record }]) => {
       touch(holder, record.name);
-      return { name, value: keys.openValue(holder, record), isHidden: record.exposure !== 'plain' };
+      return { name, value: valueOf(context, { project: holder, record }), isHidden: record.exposure !== 'plain' };
     });
   return {
     text: render(variables, input),

@@ -8,6 +8,7 @@ import type { Caller, Context } from './context.js';
 import { purgeExpired } from './history.js';
 import { authorize, requireKeysAllowed, visibilityUnder } from './policy.js';
 import { tryToRecord } from './record.js';
+import type { Unfetched } from './unfetched.js';
 import { type Action, OPERATIONS, type Request, type Result } from './registry.js';
 import type { Scope } from './scope-name.js';
 import { startScope } from './scopes.js';
@@ -16,6 +17,7 @@ import { type Attempt, Trail } from './trail.js';
 interface Passage<R> extends Attempt {
   readonly act: (context: Context) => R;
   readonly scope?: Scope;
+  readonly fetched?: Request['fetched'];
   /** The keys to commit under, if they change. */
   readonly next?: Keys;
 }
@@ -61,9 +63,9 @@ export class Gate {
   }
 
   async perform<A extends Action>(
-    { action, project, input, policy, scope }: Request<A>,
+    { action, project, input, policy, scope, fetched }: Request<A>,
     caller: Caller,
-  ): Promise<Result<A>> {
+  ): Promise<Result<A> | Unfetched> {
     if (scope?.profile !== undefined && !this.vault.hasProject(project))
       await this.pass(
         { action: 'scope-create', project, writes: true, act: (context) => startScope(context, scope) },
@@ -74,13 +76,22 @@ export class Gate {
       writes: boolean;
     };
     return this.pass(
-      { action, project, policy, scope, asked: input as object, writes, act: (context) => act(context, input) },
+      {
+        action,
+        project,
+        policy,
+        scope,
+        fetched,
+        asked: input as object,
+        writes,
+        act: (context) => act(context, input),
+      },
       caller,
     );
   }
 
   /** Opens every version of every secret, to prove that it can be. */
-  verifyAll(caller: Caller): Promise<void> {
+  verifyAll(caller: Caller): Promise<unknown> {
     return this.pass(
       { action: 'verify', writes: false, act: ({ contents, keys }) => keys.verifyValues(contents) },
       caller,
@@ -88,12 +99,12 @@ export class Gate {
   }
 
   /** Puts the vault under `next` in one commit, with every value sealed afresh. */
-  rotate(next: Keys, caller: Caller): Promise<void> {
+  rotate(next: Keys, caller: Caller): Promise<unknown> {
     const act = ({ contents, keys }: Context): void => keys.reseal(contents, next);
     return this.pass({ action: 'rotate', writes: true, act, next }, caller);
   }
 
-  private async pass<R>(passage: Passage<R>, caller: Caller): Promise<R> {
+  private async pass<R>(passage: Passage<R>, caller: Caller): Promise<R | Unfetched> {
     const { action, project = '', asked, policy, writes, next } = passage;
     const trail = new Trail(this.folder, passage, {
       ...caller,
@@ -101,9 +112,10 @@ export class Gate {
     });
     let context: Context | undefined;
 
-    const authorizeActAudit = (commit?: (bytes: Buffer) => void): R => {
+    const authorizeActAudit = (commit?: (bytes: Buffer) => void): R | Unfetched => {
       const contents = this.vault.read();
-      const hasPassphrase = this.passphrase !== undefined && !policy;
+      const unfetched = new Map<string, string>();
+      const hasPassphrase = this.passphrase !== undefined && !policy && caller.front_end !== 'web';
       context = {
         contents,
         keys: this.vault.keys,
@@ -111,6 +123,8 @@ export class Gate {
         now: new Date().toISOString(),
         policy,
         hasPassphrase,
+        fetched: new Map(passage.fetched),
+        unfetched,
         touch: trail.touch,
       };
       if (policy) authorize(policy, action, project);
@@ -119,6 +133,7 @@ export class Gate {
       if (commit && passage.scope) startScope(context, { label: passage.scope.label });
       contents.restrictTo(policy && visibilityUnder(policy));
       const result = passage.act(context);
+      if (unfetched.size > 0) return { unfetched: [...unfetched].map(([uri, name]) => ({ name, uri })) };
       trail.succeeded(context);
       if (commit && (contents.changed || next)) this.vault.write(contents, commit, next);
       return result;
@@ -133,7 +148,7 @@ export class Gate {
   }
 
   /** The vault was re-keyed or replaced after this gate was unlocked. */
-  private async passAgain<R>(passage: Passage<R>, caller: Caller): Promise<R> {
+  private async passAgain<R>(passage: Passage<R>, caller: Caller): Promise<R | Unfetched> {
     if (this.passphrase === undefined)
       throw new TvaultError('locked', 'The vault was re-keyed or replaced.', 'tvault unlock');
     this.vault = (await Gate.unlock(this.folder, this.passphrase, caller)).vault;

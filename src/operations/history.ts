@@ -8,6 +8,7 @@ import { type SecretSummary, summarize, versionsOf } from './catalog.js';
 import type { Context } from './context.js';
 import { isTooShortToHide, NO_PROTECTION, requireRevealable, requireRightToLoosen, strictestOf } from './exposure.js';
 import { findSecret, type Found, requireOwnSecret, requireSecret } from './lookup.js';
+import { requireRightToRefer, valueOf } from './references.js';
 import { type Stored, storeVersion } from './secrets.js';
 import { checkName } from './validate.js';
 
@@ -21,7 +22,7 @@ export function getSecret(
   context.touch(found.project, input.name);
   const record = input.version === undefined ? found.record : oldVersion(context.contents, found, input.version);
   requireRevealable([record], context.policy);
-  return { value: context.keys.openValue(found.project, record), version: record.version };
+  return { value: valueOf(context, { ...found, record }), version: record.version };
 }
 
 export function rollBack(context: Context, { name, version }: { name: string; version: number }): Stored {
@@ -33,7 +34,7 @@ export function rollBack(context: Context, { name, version }: { name: string; ve
     const message = `Version ${version} of ${name} is too short to hide, and ${name} has been ${old.exposure} since.`;
     throw new TvaultError('invalid_input', message, `Store the value again: tvault set ${name} --plain`);
   }
-  return storeVersion(context, { name, value }, strictestOf(name, value, [old]));
+  return storeVersion(context, { name, value, ref: old.ref }, strictestOf(name, value, [old]));
 }
 
 /** A version is as protected as the strictest one since: they may well hold the same value. */
@@ -79,7 +80,8 @@ function afterDeleting(context: Context, name: string, wasInUse: SecretRecord | 
   return { name, project, deleted: true, purged, now_inherited_from: inherited?.project ?? null };
 }
 
-export function undeleteSecret({ contents, keys, project, touch }: Context, { name }: { name: string }): SecretSummary {
+export function undeleteSecret(context: Context, { name }: { name: string }): SecretSummary {
+  const { contents, keys, project, touch } = context;
   const applying = findSecret(contents, project, checkName(name));
   if (applying?.project === project) {
     throw new TvaultError('exists', `${name} is in use in project ${project}.`, `tvault history ${name}`);
@@ -93,6 +95,7 @@ export function undeleteSecret({ contents, keys, project, touch }: Context, { na
       'tvault list --deleted',
     );
   }
+  requireRightToRefer(context, name, deleted, applying?.record);
   // It becomes an override again, which is no looser than what it hides.
   const protection = strictestOf(name, keys.openValue(project, deleted), [deleted, applying?.record ?? deleted]);
   const record = { ...deleted, ...NO_PROTECTION, ...protection, deleted_at: undefined };

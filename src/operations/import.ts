@@ -30,7 +30,7 @@ export function importValues(context: Context, { entries, overwrite, useOnly }: 
     const found = findSecret(contents, project, checkName(name));
     if (found) context.touch(project, name);
     const isOwn = found?.project === project;
-    const isSame = found !== undefined && keys.openValue(found.project, found.record) === value;
+    const isSame = found !== undefined && !found.record.ref && keys.openValue(found.project, found.record) === value;
     if (isOwn && !isSame && !overwrite) {
       report.skipped.push(name);
       continue;

@@ -5,17 +5,19 @@ import type { Secret } from '../redact/forms.js';
 import { rulesOf } from '../vault/records.js';
 import type { ReadContext } from './context.js';
 import { type Found, requireSecret, secretsOf } from './lookup.js';
+import { valueOf } from './references.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
-import { hiddenFromChild } from './use.js';
+import { hiddenFromChild } from './hiding.js';
 
 /** It changes with the value and with the rules, and can be read while locked. */
 export const stampOf = ({ project, record }: Found): string => JSON.stringify([project, record.value, rulesOf(record)]);
 
-export const leaseOf = ({ keys }: ReadContext, found: Found, project: string): Lease => ({
+export const leaseOf = (context: ReadContext, found: Found, project: string): Lease => ({
   project,
   holder: found.project,
   name: found.record.name,
-  value: keys.openValue(found.project, found.record),
+  value: valueOf(context, found),
+  ref: found.record.ref,
   rules: rulesOf(found.record),
   stamp: stampOf(found),
 });

@@ -88,7 +88,9 @@ export function configureClient(
   const last = contents.oauthClients().get(provider);
   if (!last && !settings) throw notConfigured(provider);
   // The next login would hand its token to whoever had set the addresses.
-  if (last && !context.hasPassphrase) throw passphraseRequired('Changing an OAuth client');
+  const isRedirected = KNOWN.has(provider) && (settings?.authorization_url ?? settings?.token_url) !== undefined;
+  if ((last || isRedirected) && !context.hasPassphrase)
+    throw passphraseRequired("Changing an OAuth client, or a known provider's addresses,");
   if (!settings) return (contents.putOAuthClient(provider, undefined), { provider, removed: true });
   const client = clientOf(provider, settings);
   const version = (last?.version ?? 0) + 1;

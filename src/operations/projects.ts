@@ -1,10 +1,11 @@
 import { TvaultError } from '../errors.js';
-import { resolveReferences } from '../formats/references.js';
+import { hasReference, resolveReferences } from '../formats/references.js';
 import { DEFAULT_PROJECT, isScope } from '../vault/records.js';
 import { compare, type Comparison } from './compare.js';
 import type { Context } from './context.js';
 import { passphraseRequired, strictestOf } from './exposure.js';
 import { predecessorOf, requireProject, requireSecret, secretsOf } from './lookup.js';
+import { valueOf } from './references.js';
 import { requireNotHostOnly, requireShareable, startScope } from './scopes.js';
 import { type Stored, storeVersion } from './secrets.js';
 import { checkDescription, checkProjectName } from './validate.js';
@@ -75,7 +76,7 @@ export function copySecrets(context: Context, { names, to }: { names: readonly s
     context.touch(project, name);
     return storeVersion(
       { ...context, project: to },
-      { name, value, description: replaced?.description ?? record.description },
+      { name, value, ref: record.ref, description: replaced?.description ?? record.description },
       protection,
     );
   });
@@ -88,6 +89,9 @@ export function diffProjects(context: Context, { other }: { other: string }): Co
 /** A is the project, and B the given values. */
 export function diffValues(context: Context, { entries }: { entries: readonly [string, string][] }): Comparison {
   const values = valuesOf(context, context.project);
+  const secrets = secretsOf(context.contents, context.project);
+  for (const [name, text] of entries)
+    if (secrets.get(name)?.record.ref && !hasReference(text)) values.set(name, valueOf(context, secrets.get(name)!));
   const resolved = (text: string): string =>
     resolveReferences(text, (name, other = context.project) => (other === context.project && values.get(name)) || '');
   const comparison = compare(
@@ -98,6 +102,7 @@ export function diffValues(context: Context, { entries }: { entries: readonly [s
   return comparison;
 }
 
+/** A reference stands as its URI. */
 function valuesOf({ contents, keys }: Context, project: string): Map<string, string> {
   return new Map(
     [...secretsOf(contents, project)].map(([name, found]) => [name, keys.openValue(found.project, found.record)]),

@@ -1,16 +1,18 @@
 import { askForValues, storeEntered } from './entered.js';
 import { exportEnvironment, exportValues } from './export.js';
 import { addFile, getFile, removeFile, rollBackFile } from './files.js';
+import { valuesToFind, valuesToHide } from './hiding.js';
 import { deleteSecret, getSecret, purgeSecret, rollBack, undeleteSecret } from './history.js';
 import { importValues } from './import.js';
 import { leaseForRequest, leaseSecrets } from './lease.js';
 import { clientsForLogin, configureClient } from './oauth-clients.js';
 import type { Policy } from './policy.js';
 import { copySecrets, createProject, deleteProject, diffProjects, diffValues } from './projects.js';
+import { listReferences } from './references.js';
 import type { Scope } from './scope-name.js';
 import { prepareSeal, share, unshare } from './seal.js';
 import { editSecret, generateSecret, setSecret } from './secrets.js';
-import { grantToChild, valuesToFind, valuesToHide } from './use.js';
+import { grantToChild } from './use.js';
 
 /**
  * All that a caller may do with an unlocked vault, by the name that the audit log uses. Inputs and results are plain
@@ -50,6 +52,7 @@ export const OPERATIONS = {
   run: { act: grantToChild, writes: false },
   lease: { act: leaseSecrets, writes: false },
   'http-request': { act: leaseForRequest, writes: false },
+  sources: { act: listReferences, writes: false },
   redact: { act: valuesToHide, writes: false },
   scan: { act: valuesToFind, writes: false },
 };
@@ -66,4 +69,6 @@ export interface Request<A extends Action = Action> {
   readonly policy?: Policy;
   /** The scope whose project it is. */
   readonly scope?: Scope;
+  /** The values of the references that the gate has asked for. */
+  readonly fetched?: readonly (readonly [uri: string, value: string])[];
 }

@@ -33,8 +33,14 @@ export function startScope(context: Context, { label, profile }: Scope): void {
   // A scope that was deleted starts afresh.
   for (const name of [...contents.deleted(project).keys()]) contents.purge(project, name);
   for (const name of [...contents.files(project).keys()]) contents.purgeFile(project, name);
+  // Whoever may use the profile can already reach its references, so copying them takes no passphrase.
+  const copying = { ...context, hasPassphrase: true };
   for (const [name, { project: holder, record }] of secretsOf(contents, profile))
-    storeVersion(context, { name, value: keys.openValue(holder, record), description: record.description }, record);
+    storeVersion(
+      copying,
+      { name, value: keys.openValue(holder, record), ref: record.ref, description: record.description },
+      record,
+    );
   for (const { project: holder, record } of filesOf(contents, profile).values())
     addFile(context, { ...record, content: keys.openFile(holder, record).toString('base64') });
 }

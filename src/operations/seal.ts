@@ -6,6 +6,7 @@ import type { Context } from './context.js';
 import { isRevealable, passphraseRequired, requireRevealable } from './exposure.js';
 import { requireProject, secretsOf } from './lookup.js';
 import { isUseOnlyUnder } from './policy.js';
+import { valueOf } from './references.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
 
 export interface ToSeal {
@@ -18,7 +19,7 @@ export interface ToSeal {
 
 /** What to encrypt, and to whom. With no recipients given, they are the project's. */
 export function prepareSeal(context: Context, input: Selectors & { recipients: readonly string[] }): ToSeal {
-  const { contents, keys, project, policy } = context;
+  const { contents, project, policy } = context;
   const trusted = requireProject(contents, project).recipients ?? [];
   const recipients = [...new Set(input.recipients.length > 0 ? input.recipients : trusted)];
   if (recipients.length === 0)
@@ -38,7 +39,7 @@ export function prepareSeal(context: Context, input: Selectors & { recipients: r
 
   const left_out: string[] = [];
   const secrets = chosen.flatMap(([name, { project: holder, record }]) => {
-    const value = keys.openValue(holder, record);
+    const value = valueOf(context, { project: holder, record });
     if (hasSelectors(input)) requireInert(name, value, 'a sealed file');
     if (runsCode(name, value)) return (left_out.push(name), []);
     context.touch(holder, record.name);

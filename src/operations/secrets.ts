@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { TvaultError } from '../errors.js';
+import { parseUri } from '../sources/uri.js';
 import type { Exposure, Rules, SecretRecord } from '../vault/records.js';
 import { type SecretSummary, summarize } from './catalog.js';
 import { CHARSETS, type Charset } from './charsets.js';
@@ -8,7 +9,8 @@ import type { Context } from './context.js';
 import { isTooShortToHide, NO_PROTECTION, type Protection, protectionAsked, requireRightToLoosen } from './exposure.js';
 import { findSecret, predecessorOf, requireOwnSecret } from './lookup.js';
 import { requireKeysAllowed } from './policy.js';
-import { valuesToHide } from './use.js';
+import { valuesToHide } from './hiding.js';
+import { requireRightToRefer } from './references.js';
 import { checkDescription, checkName, checkValue } from './validate.js';
 
 export interface Details extends Rules {
@@ -18,12 +20,19 @@ export interface Details extends Rules {
   readonly exposure?: Exposure;
 }
 
+export interface NewVersion extends Details {
+  readonly value: string;
+  /** For a reference, whose value is this URI too. */
+  readonly ref?: string;
+}
+
 export interface Stored extends SecretSummary {
   readonly created: boolean;
   readonly guessed_plain: boolean;
 }
 
-export function setSecret(context: Context, input: Details & { value: string; onlyIfNew?: boolean }): Stored {
+export function setSecret(context: Context, input: NewVersion & { onlyIfNew?: boolean }): Stored {
+  if (input.ref !== undefined) parseUri(input.ref);
   if (input.onlyIfNew && findSecret(context.contents, context.project, input.name))
     throw new TvaultError(
       'exists',
@@ -35,7 +44,7 @@ export function setSecret(context: Context, input: Details & { value: string; on
 }
 
 /** The one way in for a value: it becomes the next version, and the one before goes into the history. */
-export function storeVersion(context: Context, input: Details & { value: string }, protection: Protection): Stored {
+export function storeVersion(context: Context, input: NewVersion, protection: Protection): Stored {
   const { contents, keys, project, now } = context;
   const { name, value } = input;
   context.touch(project, name);
@@ -44,6 +53,12 @@ export function storeVersion(context: Context, input: Details & { value: string 
   if (context.policy) requireInert(name, value, 'an MCP client');
   const previous = predecessorOf(contents, project, name);
   requireRightToLoosen(context, previous, protection);
+  requireRightToRefer(
+    context,
+    name,
+    input,
+    previous && contents.unrestricted(() => findSecret(contents, project, name))?.record,
+  );
   const current = previous && contents.secret(project, name);
   const last = current ?? contents.secret(project, name, 'deleted');
   const version = (last?.version ?? 0) + 1;
@@ -55,7 +70,13 @@ export function storeVersion(context: Context, input: Details & { value: string 
     hosts: protection.hosts,
     methods: protection.methods,
     places: protection.places,
-    description: describe(context, input, value, previous && findSecret(contents, project, name)?.record),
+    ref: input.ref,
+    description: describe(
+      context,
+      input,
+      input.ref ? '' : value,
+      previous && findSecret(contents, project, name)?.record,
+    ),
     created_at: current?.created_at ?? now,
     updated_at: now,
     value: keys.sealValue(project, name, version, value),
@@ -86,7 +107,7 @@ export function editSecret(context: Context, input: Details): SecretSummary {
   const record: SecretRecord = {
     ...current,
     ...(changesProtection(input) && { ...NO_PROTECTION, ...protectionAsked(input.name, value, input, current) }),
-    description: describe(context, input, value, current),
+    description: describe(context, input, current.ref ? '' : value, current),
     updated_at: now,
   };
   requireRightToLoosen(context, current, record);

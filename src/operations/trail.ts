@@ -5,7 +5,7 @@ import { DEFAULT_PROJECT, NAME_PATTERN, PROJECT_PATTERN } from '../vault/records
 import type { Caller, Context } from './context.js';
 import { type Policy, requireKeysAllowed } from './policy.js';
 import { record, tryToRecord } from './record.js';
-import { valuesToFind, valuesToHide } from './use.js';
+import { valuesToFind, valuesToHide } from './hiding.js';
 
 export interface Attempt {
   readonly action: string;

@@ -7,13 +7,13 @@ import { isWithheld } from '../run/environment.js';
 import { placeholderVariable } from '../run/placeholders.js';
 import type { GivenFile, Mode } from '../sandbox/guest.js';
 import { isScope, type SecretRecord } from '../vault/records.js';
-import { secretsIn } from './catalog.js';
 import type { ReadContext } from './context.js';
-import { isRevealable, requireRevealable } from './exposure.js';
-import { chooseFiles, giveFiles, hiddenInFiles } from './given-files.js';
+import { requireRevealable } from './exposure.js';
+import { chooseFiles, giveFiles } from './given-files.js';
+import { hiddenFromChild } from './hiding.js';
 import { leaseOf } from './lease.js';
 import { type Found, requireSecret, secretsOf } from './lookup.js';
-import { isSingledOut, isUseOnlyUnder } from './policy.js';
+import { valueOf } from './references.js';
 import { requireNotHostOnly } from './scopes.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
 
@@ -36,6 +36,8 @@ export interface Grant {
   readonly files: GivenFile[];
   /** The brokered secrets, for which the variables hold these handles. */
   readonly handles: [handle: string, lease: Lease][];
+  /** The URIs of the references that it was given. */
+  readonly references: string[];
   /** What to hide in the child's output, with what it was given first. */
   readonly hidden: Secret[];
   /** Names that belong to tvault's own variables, which no child gets. */
@@ -46,14 +48,14 @@ export interface Grant {
 
 /** What a child is given, and what is hidden in its output. */
 export function grantToChild(context: ReadContext, request: RunRequest): Grant {
-  const { contents, keys, project, touch } = context;
+  const { contents, project, touch } = context;
   const given = new Map<SecretRecord, Found>();
   const handles = new Map<SecretRecord, [string, Lease]>();
   function give(found: Found, askedIn = project): string {
     const { record } = found;
     if (request.mode !== 'host' && askedIn !== project) requireNotHostOnly(contents, askedIn, 'given to a sandbox');
     given.set(record, found);
-    if (record.exposure !== 'brokered') return keys.openValue(found.project, record);
+    if (record.exposure !== 'brokered') return valueOf(context, found);
     if (!handles.has(record)) handles.set(record, [newHandle(), leaseOf(context, found, askedIn)]);
     return handles.get(record)![0];
   }
@@ -110,30 +112,11 @@ export function grantToChild(context: ReadContext, request: RunRequest): Grant {
     variables,
     files,
     handles: [...handles.values()],
+    references: [...given.keys()].flatMap(({ ref }) => ref ?? []),
     hidden: request.redact ? hiddenFromChild(context, given) : [],
     withheld,
     unselected,
   };
-}
-
-export function hiddenFromChild(context: ReadContext, given: ReadonlyMap<SecretRecord, Found>): Secret[] {
-  const { contents, keys, project, policy } = context;
-  // Under a policy, a command must not show another project's values either.
-  const rest = contents.unrestricted(() => secretsIn(contents, policy ? undefined : project));
-  const all = [...given.values(), ...rest.filter(({ record }) => !given.has(record))];
-  const inFiles = hiddenInFiles(context, policy ? contents.unrestricted(() => contents.projectNames()) : [project]);
-  if (!policy) return [...hiddenValues(context, all), ...inFiles];
-
-  // A policy cannot turn off the hiding of what it denies or makes use-only, and a denied secret goes unnamed.
-  return all
-    .flatMap(({ project: holder, record }) => {
-      const isDenied = !contents.secret(holder, record.name);
-      const isGuarded = isDenied || !isRevealable(record.exposure) || isUseOnlyUnder(policy, record.name);
-      const isHidden =
-        record.exposure === 'plain' ? isSingledOut(policy, record.name) : isGuarded || policy.redact_output;
-      return isHidden ? { name: isDenied ? 'hidden' : record.name, value: keys.openValue(holder, record) } : [];
-    })
-    .concat(inFiles);
 }
 
 function referred(
@@ -153,30 +136,4 @@ function referred(
   throw new TvaultError('denied', message, `If you trust the file, add: --allow-project ${other}`, [
     `${other}/${name}`,
   ]);
-}
-
-/** What a filter hides. */
-export const valuesToHide = (context: ReadContext): Secret[] =>
-  hiddenValues(context, [...secretsOf(context.contents, context.project).values()]).concat(
-    hiddenInFiles(context, [context.project]),
-  );
-
-/** What a scan looks for, named PROJECT/NAME, the project's own first. */
-export function valuesToFind(context: ReadContext, { everywhere }: { everywhere: boolean }): Secret[] {
-  const { contents, project } = context;
-  const found = everywhere ? secretsIn(contents).filter((each) => each.project !== project) : [];
-  const name = (each: Found): string => `${each.project}/${each.record.name}`;
-  return hiddenValues(context, [...secretsOf(contents, project).values(), ...found], name).concat(
-    hiddenInFiles(context, [project, ...(everywhere ? contents.projectNames() : [])], name),
-  );
-}
-
-function hiddenValues(
-  { keys }: ReadContext,
-  secrets: readonly Found[],
-  nameOf = ({ record }: Found): string => record.name,
-): Secret[] {
-  return secrets
-    .filter(({ record }) => record.exposure !== 'plain')
-    .map((found) => ({ name: nameOf(found), value: keys.openValue(found.project, found.record) }));
 }

@@ -1,6 +1,6 @@
 // A locked read has no MAC to rely on, and what it reads goes to terminals and shells.
-import { damaged, newerFormat } from './format.js';
-import { EXPOSURES, hasValidRules, isFileName, NAME_PATTERN, RESERVED_FIELDS, type SecretRecord } from './records.js';
+import { damaged } from './format.js';
+import { EXPOSURES, hasValidRules, isFileName, NAME_PATTERN, type SecretRecord } from './records.js';
 
 const isText = (value: unknown): boolean => typeof value === 'string';
 
@@ -8,9 +8,9 @@ export function checkRecords(path: string, parsed: unknown, areFiles: boolean): 
   if (!Array.isArray(parsed)) throw damaged(path, 'a list of secrets is not a list');
   return parsed.map((item) => {
     const record = checkObject(path, item) as SecretRecord;
-    const { name, version, exposure, description = '', created_at, updated_at, value } = record;
+    const { name, version, exposure, description = '', ref = '', created_at, updated_at, value } = record;
     const isValid =
-      [name, description, created_at, updated_at, value].every(isText) &&
+      [name, description, ref, created_at, updated_at, value].every(isText) &&
       (areFiles ? isFileName(name) : NAME_PATTERN.test(name)) &&
       Number.isInteger(version) &&
       EXPOSURES.includes(exposure) &&
@@ -22,7 +22,5 @@ export function checkRecords(path: string, parsed: unknown, areFiles: boolean): 
 
 export function checkObject(path: string, item: unknown): object {
   if (typeof item !== 'object' || item === null) throw damaged(path, 'a record is not an object');
-  const reserved = RESERVED_FIELDS.find((field) => field in item);
-  if (reserved) throw newerFormat(path, `a record has the field "${reserved}"`);
   return item;
 }

@@ -48,6 +48,8 @@ export interface SecretRecord extends Rules {
   readonly created_at: string;
   readonly updated_at: string;
   readonly deleted_at?: string;
+  /** Where an outside vault has the value. The sealed value is then this URI too. */
+  readonly ref?: string;
   /** The sealed value. */
   readonly value: string;
 }
@@ -68,9 +70,3 @@ export interface ProjectRecord {
   /** No guest may have its secrets. */
   readonly host_only?: true;
 }
-
-/**
- * Fields that docs/format.md reserves. Each narrows or redirects the use of a secret,
- * so a reader that does not act on one must refuse the record and not ignore the field.
- */
-export const RESERVED_FIELDS = ['ref'];

@@ -7,6 +7,7 @@ export interface Item {
   readonly description: string;
   readonly exposure: string;
   readonly hosts?: readonly string[];
+  readonly ref?: string;
   readonly version: number;
   readonly updated_at: string;
   readonly last_used_at: string | null;
@@ -25,3 +26,7 @@ export interface Uses {
   readonly total: number;
   readonly days: { date: string; count: number }[];
 }
+
+/** A hint that names an option or is only a command is for a terminal, and means nothing on a page. */
+export const forPeople = ({ message, hint }: { message: string; hint: string }): string =>
+  /--\w|^tvault |this command/.test(hint) ? message : `${message} ${hint}`;

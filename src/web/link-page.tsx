@@ -71,11 +71,8 @@ const Login = ({ url, client, prospects }: { url: string } & LinkView['logins'][
     <p class="muted small">
       Asks {new URL(client.authorization_url).host} for{' '}
       {client.scopes.map((scope) => scope.split('/').pop()).join(', ') || 'its default access'}
-      {client.file && (
-        <>
-          , and stores the file <code>{client.file}</code>
-        </>
-      )}
+      {new URL(client.token_url).host !== new URL(client.authorization_url).host &&
+        `, and gets the token from ${new URL(client.token_url).host}`}
       .
     </p>
     {prospects.map((prospect) => (
@@ -98,6 +95,7 @@ const Form = ({
           id={`value-${index}`}
           name={prospect ? `value:${prospect.name}` : 'value'}
           label={prospect?.name ?? 'Value'}
+          isFirst={index === 0 && !takesAnyName}
         />
         <div data-refreshed>
           {(prospect ? [prospect] : prospects).map((each) => (
@@ -107,7 +105,11 @@ const Form = ({
       </>
     ))}
     {takesAnyName && hosts && <p class="fate">A new secret is sent only to {hosts.join(', ')}.</p>}
-    {(takesAnyName ? !hosts : prospects.some(({ exposure }) => !exposure)) && <ExposureChoice preset="use-only" />}
+    {(takesAnyName ? !hosts : prospects.some(({ exposure }) => !exposure)) && (
+      <ExposureChoice
+        mayBePlain={takesAnyName || prospects.some(({ exposure, replaces }) => !exposure && replaces !== 'secret')}
+      />
+    )}
     <div data-refreshed>
       <input type="hidden" name="seen" value={seenOf(prospects)} />
     </div>
@@ -123,7 +125,7 @@ const Fate = ({ name, replaces, exposure, hosts, methods, places }: Prospect): J
     {replaces ? (
       <>
         <strong>Replaces</strong> the current <code>{name}</code>,{' '}
-        {exposure ? 'whose rules stay as they are' : `which is ${replaces}`}.{' '}
+        {exposure === replaces ? 'whose rules stay as they are' : `which is ${replaces}`}.{' '}
       </>
     ) : (
       <>

@@ -7,6 +7,7 @@ import type { Caller } from '../operations/context.js';
 import { type Asking, type Entered, type Prospect, prospectsOf } from '../operations/entered.js';
 import type { OAuthClient } from '../operations/oauth-clients.js';
 import { checkName, MAX_VALUE_BYTES } from '../operations/validate.js';
+import { forPeople } from './contract.js';
 import { noticePage } from './layout.js';
 import { linkPage } from './link-page.js';
 import { Login } from './oauth.js';
@@ -167,13 +168,19 @@ async function submit(link: Link, visit: Visit): Promise<Reply | undefined> {
       (name) => [name, valueOf(name, form.get(takesAnyName ? 'value' : `value:${name}`))] as const,
     );
     const exposure = (['secret', 'plain'] as const).find((each) => each === form.get('exposure')) ?? 'use-only';
-    return await write(link, () => ({ values, exposure, seen: form.get('seen') ?? '' }));
+    // What the page said of another name does not count.
+    const seen = form.get('seen') ?? '';
+    return await write(link, () => ({
+      values,
+      exposure,
+      seen: takesAnyName && !seen.includes(`"name":"${names[0]}"`) ? '' : seen,
+    }));
   } catch (failure) {
     const { code, message, hint } = asTvaultError(failure);
     const problem =
       code === 'exists' && takesAnyName
         ? `${names[0]} already exists. Store it again to replace it.`
-        : `${message} ${hint}`;
+        : forPeople({ message, hint });
     return { status: 400, page: render(link, names, problem) };
   }
 }
@@ -188,14 +195,15 @@ export function valueOf(name: string, text: string | null): string {
 function render({ offer, url, expires }: Link, names: readonly string[], problem?: string): string {
   const { folder, project, caller, why, hosts, clients = [], takesAnyName = false } = offer;
   const contents = readLocked(folder);
-  const prospects = (of: readonly string[]): Prospect[] => prospectsOf(contents, project, { names: of, hosts });
+  const prospects = (of: readonly string[], login?: Asking['login']): Prospect[] =>
+    prospectsOf(contents, project, { names: of, hosts, login });
   return linkPage({
     url,
     asker: `${caller.client ?? 'A program'}${caller.front_end === 'mcp' ? ' (an MCP client)' : ''}, as ${userName()} on ${hostname()}`,
     project: project.startsWith('scope-') ? contents.project(project)?.description || project : project,
     why,
     minutesLeft: Math.ceil((expires - Date.now()) / 60_000),
-    logins: clients.map((client) => ({ client, prospects: prospects(client.variables) })),
+    logins: clients.map((client) => ({ client, prospects: prospects(client.variables, { file: client.file }) })),
     form: takesAnyName || names.length > 0 ? { prospects: prospects(names), takesAnyName, hosts } : undefined,
     problem,
   });

@@ -38,19 +38,19 @@ export class Login {
   }
 
   /** What to store, from the parameters of the callback. */
-  async finish(query: URLSearchParams): Promise<Pick<Entered, 'values' | 'file'>> {
+  async finish(query: URLSearchParams): Promise<Pick<Entered, 'values' | 'login' | 'content'>> {
     const { title, file, variables, client_id, client_secret } = this.client;
     const { access_token, refresh_token } = await this.exchange(query).catch((error: unknown) => {
       throw this.explained(error);
     });
     const values = variables.map((name) => [name, access_token] as const);
-    if (!file) return { values };
+    if (!file) return { values, login: {} };
     if (!refresh_token) {
       const hint = "Remove this app in your account's third-party access settings, then log in again.";
       throw new TvaultError('failed', `${title} gave no refresh token, so nothing was stored.`, hint);
     }
     const json = JSON.stringify({ type: 'authorized_user', client_id, client_secret, refresh_token }, null, 2);
-    return { values, file: { name: file, content: Buffer.from(`${json}\n`).toString('base64') } };
+    return { values, login: { file }, content: Buffer.from(`${json}\n`).toString('base64') };
   }
 
   private async exchange(query: URLSearchParams): Promise<oauth.TokenEndpointResponse> {

@@ -21,7 +21,17 @@ export const Brand = (): JSX.Element => (
 );
 
 /** One of its two fields is in use; browser/fields.ts switches between them. */
-export const ValueField = ({ id, name, label }: { id: string; name: string; label: string }): JSX.Element => (
+export const ValueField = ({
+  id,
+  name,
+  label,
+  isFirst,
+}: {
+  id: string;
+  name: string;
+  label: string;
+  isFirst?: boolean;
+}): JSX.Element => (
   <div class="field value">
     <div class="field-head">
       <label id={`${id}-label`} for={id}>
@@ -31,7 +41,7 @@ export const ValueField = ({ id, name, label }: { id: string; name: string; labe
         <input type="checkbox" role="switch" aria-describedby={`${id}-label`} /> Multi-line
       </label>
     </div>
-    <input id={id} type="password" name={name} {...PRIVATE} />
+    <input id={id} type="password" name={name} autofocus={isFirst} {...PRIVATE} />
     <textarea name={name} aria-labelledby={`${id}-label`} rows={6} hidden disabled {...PRIVATE} />
   </div>
 );
@@ -58,12 +68,12 @@ const CHOICES = [
   ['plain', 'Plain', 'A setting that is no secret. It is not hidden.'],
 ] as const;
 
-export const ExposureChoice = ({ preset }: { preset: string }): JSX.Element => (
+export const ExposureChoice = ({ mayBePlain = true }: { mayBePlain?: boolean }): JSX.Element => (
   <fieldset>
     <legend>Who can see it</legend>
-    {CHOICES.map(([value, title, meaning]) => (
+    {CHOICES.slice(0, mayBePlain ? 3 : 2).map(([value, title, meaning]) => (
       <label class="choice">
-        <input type="radio" name="exposure" value={value} defaultChecked={value === preset} />
+        <input type="radio" name="exposure" value={value} defaultChecked={value === 'use-only'} />
         <span>
           <strong>{title}</strong> <span class="muted">{meaning}</span>
         </span>

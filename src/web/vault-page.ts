@@ -3,8 +3,9 @@ import { lastUses } from '../audit/usage.js';
 import { TvaultError } from '../errors.js';
 import { findEntries, usageOf } from '../operations/activity.js';
 import { readLocked, secretsIn, summariesOf } from '../operations/catalog.js';
+import { isRevealable } from '../operations/exposure.js';
 import { listFiles } from '../operations/file-catalog.js';
-import { secretsOf } from '../operations/lookup.js';
+import { predecessorOf, secretsOf } from '../operations/lookup.js';
 import type { Action, Input } from '../operations/registry.js';
 import { lockStamp } from '../operations/revocation.js';
 import type { Overview, Uses } from './contract.js';
@@ -45,7 +46,8 @@ export async function serveVaultPage(setup: VaultPageSetup): Promise<{ url: stri
     if (path === 'api/session' && !credential && digestOf(bearer) === digestOf(link))
       return { json: (credential = newToken()) };
     if (!credential || digestOf(bearer) !== digestOf(credential)) return undefined;
-    lastUse = Date.now();
+    if (path !== 'api/alive') lastUse = Date.now();
+    if (path === 'api/alive' || path === 'api/used') return { json: null };
     if (path === 'api/close') return { json: (reason = 'you closed the page') };
     return { json: (await answer(setup, path, new URLSearchParams(await body(MAX_FIELD_BYTES)))) ?? null };
   }
@@ -77,7 +79,11 @@ function answer(setup: VaultPageSetup, path: string, form: URLSearchParams): unk
         name,
       )[0] satisfies Uses | undefined;
     case 'api/add': {
-      const exposure = (['plain', 'secret', 'use-only'] as const).find((each) => each === form.get('exposure'));
+      // A name that was deleted keeps what it had, as with `set`.
+      const isGuarded = !isRevealable(predecessorOf(readLocked(setup.folder), project, name)?.exposure ?? 'plain');
+      const exposure = (['plain', 'secret', 'use-only'] as const).find(
+        (each) => !isGuarded && each === form.get('exposure'),
+      );
       return setup.perform(
         'set',
         { name, description, exposure, value: valueOf(name, form.get('value')), onlyIfNew: true },

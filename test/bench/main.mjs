@@ -9,6 +9,7 @@ import { secrets, writeStream } from './data.mjs';
 import { mcp } from './mcp.mjs';
 import { printRow, race, report, reportLimit } from './measure.mjs';
 import { sandbox, scopes } from './sandbox.mjs';
+import { sources } from './sources.mjs';
 import { argon2Script, emptyScript, passThrough, peers, piped, scratch, spawnScript, vault } from './workspace.mjs';
 
 const fifty = secrets(50);
@@ -159,6 +160,7 @@ const parts = {
   broker,
   sandbox,
   scopes,
+  sources,
   peers: againstPeers,
 };
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}. Medians.\n`);

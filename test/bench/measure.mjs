@@ -31,14 +31,8 @@ export function report(name, ours, baseline, target) {
 
 export function reportAdded(name, ours, baseline, most) {
   const ms = (time) => `${time.toFixed(most < 10 ? 2 : 0)} ms`;
-  printRow(
-    name,
-    ms(ours),
-    ms(baseline),
-    `+${ms(ours - baseline)}`,
-    `+${most} ms`,
-    ours - baseline <= most ? 'met' : 'MISSED',
-  );
+  const verdict = most ? [`+${most} ms`, ours - baseline <= most ? 'met' : 'MISSED'] : [];
+  printRow(name, ms(ours), ms(baseline), `+${ms(ours - baseline)}`, ...verdict);
 }
 
 export function reportLimit(name, figure, most, unit) {

@@ -8,8 +8,8 @@ import https from 'node:https';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 
-/** A new authority, and a certificate from it for localhost, 127.0.0.1 and api.test. */
-export async function newCertificates() {
+/** A new authority, and a certificate from it for localhost, 127.0.0.1, api.test and these names. */
+export async function newCertificates(...names) {
   const [keys, leafKeys] = await Promise.all([0, 1].map(() => crypto.subtle.generateKey(ALGORITHM, true, ['sign'])));
   const common = { signingAlgorithm: ALGORITHM, notBefore: new Date(Date.now() - 60_000) };
   const name = `CN=test authority ${crypto.randomUUID()}`;
@@ -32,8 +32,7 @@ export async function newCertificates() {
     extensions: [
       await x509.AuthorityKeyIdentifierExtension.create(keys.publicKey),
       new x509.SubjectAlternativeNameExtension([
-        { type: 'dns', value: 'localhost' },
-        { type: 'dns', value: 'api.test' },
+        ...['localhost', 'api.test', ...names].map((value) => ({ type: 'dns', value })),
         { type: 'ip', value: '127.0.0.1' },
       ]),
     ],

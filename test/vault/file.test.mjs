@@ -104,7 +104,7 @@ test('invariant 4: metadata that was loosened by hand is refused on unlock', asy
 test.for([
   ['"memory_kib":8', '"memory_kib":4000000000', 'damaged'],
   ['"name":"KEY"', '"name":"$(id)"', 'damaged'],
-  ['"name":"KEY"', '"name":"KEY","ref":"vault://a/b"', 'newer_format'],
+  ['"name":"KEY"', '"name":"KEY","hosts":["a.test"]', 'damaged'],
 ])('a locked read refuses %s turned into %s', async ([from, to, code]) => {
   const home = await homeWith();
   tamper(home, from, to);

@@ -70,13 +70,14 @@ async function logIn(context, home, args, answer = 'Allow') {
   return { page, ...(await login.result) };
 }
 
-test('github stores two use-only tokens that work, and its client is never injected', async (context) => {
+test('github stores two tokens that work, brokered if one was, and its client is never injected', async (context) => {
   const { home, configure, url, asked } = await startProvider();
   expect(await home.error('login github')).toMatchObject({
     status: 4,
     hint: expect.stringContaining('login configure github'),
   });
   await configure('github');
+  await home.ok(`set GITHUB_OAUTH_ACCESS_TOKEN old-dummy-value --host ${url}`);
   await home.ok('key rotate', { env: { TVAULT_NEW_PASSPHRASE: home.env.TVAULT_PASSPHRASE } });
   const { page, status } = await logIn(context, home, 'login github');
   await page.shows('GH_TOKEN, GITHUB_OAUTH_ACCESS_TOKEN are now in project default');
@@ -85,8 +86,7 @@ test('github stores two use-only tokens that work, and its client is never injec
     fetch('${url}/me', { headers: { authorization: 'Bearer ' + process.env.GH_TOKEN } }).then((r) => r.text()).then(console.log)`;
   expect(await home.ok(['run', 'node', '-e', script])).toBe('{"sub":"person"}\n');
   expect(home.read('env') + home.read('.tvault/vault.tvault') + home.read('.tvault/audit.jsonl')).not.toContain(SECRET);
-  expect((await Promise.all(page.seen.bodies)).join()).not.toContain(JSON.parse(home.read('env')).GH_TOKEN);
-  expect(await home.json('list')).toMatchObject(Array(2).fill({ exposure: 'use-only' }));
+  expect(await home.json('list')).toMatchObject(Array(2).fill({ exposure: 'brokered', hosts: [url] }));
 });
 
 test('gcloud and gws ask for offline access, and store files whose refresh token works', async (context) => {
@@ -143,7 +143,7 @@ test('a forged or replayed state is refused, and a login that comes back late st
   await other.getByRole('link').click();
   expect((await late.result).stderr).toContain('"expired"');
   await other.getByRole('link', { name: 'Allow' }).click();
-  expect(await home.json('list')).toMatchObject([{ name: 'ACME_TOKEN', version: 1 }]);
+  expect(await home.json('list')).toMatchObject([{ name: 'ACME_TOKEN', version: 1, exposure: 'use-only' }]);
 });
 
 test('with no provider, the page offers the configured ones and a form for any variable', async (context) => {

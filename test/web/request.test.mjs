@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { serve } from '../support/broker.mjs';
 import { openPage, startLink } from '../support/browser.mjs';
+import { freePort } from '../support/counterparts.mjs';
 import { connect } from '../support/mcp.mjs';
 import { homeWith, KEY, LOCKED } from '../support/tvault.mjs';
 
@@ -31,7 +31,9 @@ test('a person enters two values, one of several lines, and a run uses them', as
   await page.getByRole('button').click();
   await page.shows('too short to hide');
   expect(await home.json('list')).toEqual([]);
-  await page.locator('#value-0').fill(KEY);
+  await page.locator('#value-0').fill(KEY.slice(0, 5));
+  await page.evaluate((text) => navigator.clipboard.writeText(text), `\n${KEY.slice(5)}\n`);
+  await page.keyboard.press('Control+V');
   await page.keyboard.press('Enter');
   await page.shows('API_KEY, TLS_KEY are now in project default');
 
@@ -48,10 +50,7 @@ test('a person enters two values, one of several lines, and a run uses them', as
 
 test('without scripts, behind an HTTPS proxy with a prefix, the person can choose another exposure', async (context) => {
   const home = await homeWith({});
-  const free = createServer().listen(0, '127.0.0.1');
-  await once(free, 'listening');
-  const { port } = free.address();
-  free.close();
+  const port = await freePort();
   const proxy = await serve(({ method, url, headers, body }, response) =>
     http
       .request({ host: '127.0.0.1', port, method, path: url, headers }, (answer) =>

@@ -5,10 +5,12 @@ import { asTvaultError, TvaultError } from '../../errors.js';
 import { readPolicy } from '../../mcp/policy-file.js';
 import { readLocked } from '../../operations/catalog.js';
 import { secretsOf } from '../../operations/lookup.js';
+import { checkFetched } from '../../operations/references.js';
 import { openPipe } from '../../system/descriptors.js';
 import { vaultPath } from '../../vault/folder.js';
 import { Access, cliCaller } from '../access.js';
 import { untilWhen } from '../agent-text.js';
+import { exitSoon } from '../exit.js';
 import type { Invocation } from '../invocation.js';
 import { asLines, counted, painter, printable } from '../output.js';
 import { suppliedPassphrase } from '../passphrase.js';
@@ -69,6 +71,8 @@ export async function doctor(invocation: Invocation): Promise<void> {
       () => checkValues(invocation),
       'no passphrase is at hand; set TVAULT_PASSPHRASE_FILE to check them',
     );
+    if (invocation.has('sources'))
+      await check('sources', () => checkSources(invocation, check), 'there is no reference');
   }
 
   const ok = findings.every(({ status }) => status !== 'failed');
@@ -83,6 +87,7 @@ export async function doctor(invocation: Invocation): Promise<void> {
     ),
   );
   if (!ok) process.exitCode = 1;
+  exitSoon();
 }
 
 async function checkInstall(): Promise<string> {
@@ -100,4 +105,24 @@ async function checkValues(invocation: Invocation): Promise<string | undefined> 
   if (suppliedPassphrase(invocation) === undefined) return undefined;
   await (await new Access(invocation).direct()).verifyAll(cliCaller());
   return 'the vault is authentic and every value opens';
+}
+
+async function checkSources(
+  invocation: Invocation,
+  check: (name: string, run: Check) => Promise<boolean>,
+): Promise<string | undefined> {
+  const references = await new Access(invocation).perform('sources', {
+    everywhere: invocation.projectFlag === undefined,
+  });
+  if (references.length === 0) return undefined;
+  const values = await (await import('../../sources/fetch.js')).fetchEach(references);
+  for (const [index, { project, name, uri, exposure }] of references.entries()) {
+    await check(`${project}/${name}`, () => {
+      const value = values[index]!;
+      if (typeof value !== 'string') throw value;
+      checkFetched(name, value, exposure);
+      return uri;
+    });
+  }
+  return `${counted(references.length, 'reference')} tried`;
 }

@@ -1,5 +1,6 @@
 import { TvaultError } from '../../errors.js';
 import { parseDuration } from '../../formats/time.js';
+import { hostsIgnoredFor } from '../../operations/entered.js';
 import { type ClientSettings, clientOf } from '../../operations/oauth-clients.js';
 import { shieldMemory } from '../../system/process.js';
 import { LINK_LIFE_MS, Links } from '../../web/index.js';
@@ -37,17 +38,18 @@ async function offerAndWait(
   const asking = { names: what.names, why: invocation.text('description'), hosts: invocation.givenList('host') };
   const links = new Links(linkAddressOf(invocation));
   shieldMemory();
-  await access.perform('link', asking);
+  const ignored = hostsIgnoredFor(asking, await access.perform('link', asking));
   access.stopPrompting();
   const caller = cliCaller();
   const store: Offer['store'] = (input) =>
     access.send({ action: 'enter', project, input }, { ...caller, front_end: 'web' });
   const { url, expires_at, stored } = await links.offer({ ...what, ...asking, folder, project, caller, lifeMs, store });
-  print(`${invocation.json ? JSON.stringify({ url, expires_at }) : url}\n`);
+  print(`${invocation.json ? JSON.stringify({ url, expires_at, note: ignored }) : url}\n`);
   if (!invocation.json)
     note(
       `Open that link, or give it to your human. It works once; waiting up to ${invocation.text('timeout') ?? '15 minutes'}.`,
     );
+  if (ignored && !invocation.json) note(ignored);
   // The server holds no process open by itself.
   const waiting = setInterval(() => undefined, LINK_LIFE_MS);
   const names = await stored.finally(() => links.closed).finally(() => clearInterval(waiting));
@@ -83,6 +85,6 @@ export async function configure(invocation: Invocation): Promise<void> {
   const configured = await access.perform('login-configure', { provider, settings: { ...settings, client_secret } });
   invocation.confirm(
     configured,
-    `Stored the OAuth client. Its callback is http://127.0.0.1/oauth/callback, on any port. Next: tvault login ${provider}`,
+    `Stored the OAuth client. Its callback is ${linkAddressOf(invocation).url?.replace(/\/+$/, '') ?? 'http://127.0.0.1'}/oauth/callback. Next: tvault login ${provider}`,
   );
 }

@@ -56,12 +56,14 @@ async function show(
   }
   const showHolder = found.some(({ project }) => project !== invocation.project);
   const holder = (text: string): string[] => (showHolder ? [text] : []);
+  const source = (text = ''): string[] => (found.some(({ ref }) => ref) ? [text] : []);
   const heading = [
     'NAME',
     ...holder(holderHeading),
     'EXPOSURE',
     invocation.has('deleted') ? 'DELETED' : 'CHANGED',
     'LAST USED',
+    ...source('SOURCE'),
     'DESCRIPTION',
   ];
   const rows = found.map((secret) => [
@@ -72,6 +74,7 @@ async function show(
       : secret.exposure,
     localTime(secret.deleted_at ?? secret.updated_at),
     secret.last_used_at ? localTime(secret.last_used_at) : 'never',
+    ...source(secret.ref),
     secret.description,
   ]);
   print(table([heading, ...rows], await painter(1)));

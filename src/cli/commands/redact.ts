@@ -4,9 +4,15 @@ import { perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
 import { note } from '../output.js';
 import { passphrasesToHide } from '../passphrase.js';
+import { unfetchedIn, unfetchedText } from '../unfetched-text.js';
 
 export async function redact(invocation: Invocation): Promise<void> {
-  const secrets = [...(await perform(invocation, 'redact', {})), ...passphrasesToHide(invocation)];
+  const secrets = [
+    ...(await perform(invocation, 'redact', { sources: invocation.has('sources') })),
+    ...passphrasesToHide(invocation),
+  ];
+  const unfetched = unfetchedIn(invocation, invocation.project);
+  if (unfetched.length > 0) note(unfetchedText(unfetched, 'hidden'));
   const output = new RedactedOutput(1, secrets);
   for await (const chunk of process.stdin) {
     await output.write(chunk as Buffer);

@@ -1,7 +1,7 @@
 import { errnoOf, reasonOf, TvaultError } from '../../errors.js';
 import { withProvisions } from '../../operations/provision.js';
 import type { Grant, RunRequest } from '../../operations/use.js';
-import { childEnvironment, guestEnvironment } from '../../run/environment.js';
+import { childEnvironment, guestEnvironment, isWithheld } from '../../run/environment.js';
 import type { Outcome } from '../../run/run.js';
 import { callerEnvironment, inheritedDescriptors, requireTextArguments } from '../../system/launch.js';
 import { dieBy, exitNow, shieldMemory } from '../../system/process.js';
@@ -33,13 +33,28 @@ export async function run(invocation: Invocation): Promise<void> {
 
   // So that a tvault inside the child works where this one did.
   const inherited = callerEnvironment();
+  const logins =
+    grant.references.length > 0
+      ? (await import('../../operations/source-logins.js')).withholdLogins(
+          inherited,
+          grant.references,
+          invocation.list('keep-env'),
+        )
+      : undefined;
+  if (logins?.names.length && sandbox.mode === 'host' && !invocation.has('clean-env') && !invocation.scope)
+    note(
+      `tvault: withheld ${logins.names.join(', ')}, which would open the whole source; --keep-env NAME passes one on.`,
+    );
   if (invocation.setting('vault')) inherited.set('TVAULT_DIR', invocation.folder);
   if (invocation.scope || invocation.setting('project')) inherited.set('TVAULT_PROJECT', invocation.project);
+  // They are the child's even in a clean environment or a sandbox.
+  const kept = [...inherited].filter(([name]) => invocation.list('keep-env').includes(name) && !isWithheld(name));
+  grant.variables.unshift(...kept);
   const environment =
     access && isScope(invocation.project)
       ? guestEnvironment(inherited, grant.variables)
       : childEnvironment(inherited, grant.variables, invocation.has('clean-env'));
-  const hidden = request.redact ? [...grant.hidden, ...passphrasesToHide(invocation)] : [];
+  const hidden = request.redact ? [...grant.hidden, ...passphrasesToHide(invocation), ...(logins?.hidden ?? [])] : [];
   const { runCommand } = await load();
   const command = { argv, environment, descriptors: inheritedDescriptors() };
   const provisions = { broker, sandbox, link: access?.link({ front_end: 'broker' }) };

@@ -7,6 +7,7 @@ import { LineFinder } from '../../scan/lines.js';
 import { perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
 import { asLines, counted, note, printable } from '../output.js';
+import { unfetchedIn, unfetchedText } from '../unfetched-text.js';
 
 interface Finding {
   readonly file: string;
@@ -17,7 +18,11 @@ interface Finding {
 
 export async function scan(invocation: Invocation): Promise<void> {
   const { args } = invocation;
-  const secrets = await perform(invocation, 'scan', { everywhere: invocation.projectFlag === undefined });
+  const secrets = await perform(invocation, 'scan', {
+    everywhere: invocation.projectFlag === undefined,
+    sources: invocation.has('sources'),
+  });
+  const not_scanned_for = unfetchedIn(invocation, invocation.projectFlag);
   const patterns = compilePatterns(secrets);
   const sources = invocation.has('staged')
     ? stagedSources(args)
@@ -45,10 +50,11 @@ export async function scan(invocation: Invocation): Promise<void> {
 
   const lineOf = ({ file, line, name, project }: Finding): string =>
     `${printable(file)}:${line} ${name}${project === invocation.project ? '' : ` (project ${project})`}`;
-  invocation.show({ findings, scanned, unreadable }, () => asLines(findings.map(lineOf)));
+  invocation.show({ findings, scanned, unreadable, not_scanned_for }, () => asLines(findings.map(lineOf)));
   // What could not be read cannot be called clean.
   if (findings.length + unreadable.length > 0) process.exitCode = 1;
   if (invocation.json) return;
+  if (not_scanned_for.length > 0) note(unfetchedText(not_scanned_for, 'scanned for'));
   for (const { file, reason } of unreadable) note(`tvault: cannot read ${file}: ${reason}.`);
   note(
     `Scanned ${counted(scanned, 'file')}: ${findings.length > 0 ? `secrets in ${counted(findings.length, 'place')}` : 'no secret found'}.`,

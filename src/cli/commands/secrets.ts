@@ -13,9 +13,14 @@ export async function set(invocation: Invocation): Promise<void> {
   // So that nobody types a value only to hear that a host is misspelt.
   if (details.hosts) (await import('../../broker/rules.js')).changedRules(details.name, details);
   const access = new Access(invocation);
+  const ref = invocation.text('ref');
+  if (ref !== undefined && invocation.args.length > 1)
+    throw new TvaultError('usage', 'A reference has no value of its own.', 'Leave out one of them.');
   const value =
-    givenValue(invocation, details.name) ?? (await askForValue(invocation, details.name, () => access.prepare()));
-  confirmStored(invocation, 'Stored', await access.perform('set', { ...details, value }));
+    ref ??
+    givenValue(invocation, details.name) ??
+    (await askForValue(invocation, details.name, () => access.prepare()));
+  confirmStored(invocation, 'Stored', await access.perform('set', { ...details, value, ref }));
 }
 
 export async function generate(invocation: Invocation): Promise<void> {
@@ -100,7 +105,7 @@ function confirmStored(invocation: Invocation, verb: string, stored: Stored): vo
   const guess = stored.guessed_plain ? ' It is too short or too ordinary to hide, so it shows in output.' : '';
   invocation.confirm(
     stored,
-    `${verb} ${name} as ${exposure} in project ${project} (version ${version}).${guess}${rulesText(stored)}`,
+    `${verb} ${name}${stored.ref ? `, a reference to ${stored.ref},` : ''} as ${exposure} in project ${project} (version ${version}).${guess}${rulesText(stored)}`,
   );
 }
 

@@ -73,6 +73,12 @@ export const FEATURES = [
     topic: 'web',
   },
   {
+    name: 'sources',
+    summary: 'Keep a value in HashiCorp Vault, AWS, Azure or Google Cloud, and store only a reference.',
+    commands: ['set', 'doctor'],
+    topic: 'sources',
+  },
+  {
     name: 'unlock-agent',
     summary: 'Type the passphrase once; a background agent serves commands until its timers end.',
     commands: ['unlock', 'lock', 'agent start', 'agent status', 'agent stop'],

@@ -51,6 +51,12 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
     options: [
       { name: 'stdin', description: 'Read the value from standard input', conflicts: ['from-file'] },
       { name: 'from-file', value: 'FILE', description: 'Read the value from a file', complete: 'file' },
+      {
+        name: 'ref',
+        value: 'URI',
+        description: 'Store only where the value is: vault://, aws-sm://, azure-kv:// or gcp-sm://',
+        conflicts: ['stdin', 'from-file', 'exact'],
+      },
       { name: 'exact', description: 'Keep a final line end and a byte order mark, and accept empty input' },
       ...DETAILS,
     ],
@@ -58,6 +64,7 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
       ['tvault set STRIPE_KEY -d "Stripe test key"', 'Type or paste the value'],
       ['tvault set TLS_KEY --from-file key.pem --use-only', 'Store a file that can be used and never shown'],
       ['tvault set STRIPE_KEY --host api.stripe.com', 'Let commands call the API without holding the key'],
+      ["tvault set DB_PASSWORD --ref 'vault://secret/app#password'", 'Fetch it from HashiCorp Vault at each use'],
     ],
     needs: 'unlock',
     errors: ['not_found', 'busy'],

@@ -3,7 +3,7 @@ import type { Invocation } from '../invocation.js';
 
 /** What the shell offers for an argument or an option's value. */
 export type Completion =
-  'secret' | 'secrets' | 'credential-file' | 'project' | 'file' | 'program' | 'command' | 'topic';
+  'secret' | 'secrets' | 'credential-file' | 'project' | 'file' | 'program' | 'command' | 'provider' | 'topic';
 
 export interface ArgumentSpec {
   readonly name: string;

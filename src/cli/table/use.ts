@@ -1,5 +1,7 @@
 import { EGRESS, EXPANSION, HANDLE_LIMITS, IDENTITY, SELECTORS } from './shared.js';
-import type { CommandSpec } from './spec.js';
+import type { CommandSpec, OptionSpec } from './spec.js';
+
+const FETCH: OptionSpec = { name: 'sources', description: 'Also fetch the values of references' };
 
 export const USE_COMMANDS: readonly CommandSpec[] = [
   {
@@ -65,6 +67,12 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
       },
       ...HANDLE_LIMITS,
       ...EGRESS,
+      {
+        name: 'keep-env',
+        value: 'NAME',
+        description: "Pass this variable on, even if it is a source's login or the environment is clean",
+        repeatable: true,
+      },
       { name: 'clean-env', description: 'Inherit only PATH, HOME, the locale and the terminal type' },
       {
         name: 'no-redact',
@@ -90,6 +98,7 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
     name: 'redact',
     summary: "Copy stdin to stdout with the project's secrets hidden",
     description: 'The same filter that run puts on a command.',
+    options: [FETCH],
     examples: [['tvault redact < app.log > shareable.log', 'Clean a log before sharing it']],
     needs: 'unlock',
     errors: ['not_found'],
@@ -115,6 +124,7 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
         description: "Scan what is staged in git's index, as a pre-commit hook would",
         conflicts: ['all'],
       },
+      FETCH,
       { name: 'all', description: 'Also scan what .gitignore ignores' },
     ],
     examples: [['tvault scan --staged', 'Stop a secret from being committed']],

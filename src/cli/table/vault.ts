@@ -28,6 +28,9 @@ export const VAULT_COMMANDS: readonly CommandSpec[] = [
     summary: 'Check the installation and the vault',
     description:
       'Checks the native addons, permissions and the checksum. If a passphrase is at hand without asking, it also authenticates the vault and opens every value. Exits 1 if a check fails.',
+    options: [
+      { name: 'sources', description: 'Also fetch every reference, without showing a value; this needs an unlock' },
+    ],
     examples: [['tvault doctor', 'See what is wrong and how to fix it']],
     needs: 'none',
     load: async () => (await import('../commands/doctor.js')).doctor,

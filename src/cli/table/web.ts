@@ -2,7 +2,11 @@ import type { ArgumentSpec, CommandSpec, OptionSpec } from './spec.js';
 
 const links = (): Promise<typeof import('../commands/links.js')> => import('../commands/links.js');
 
-const PROVIDER: ArgumentSpec = { name: 'PROVIDER', description: 'github, gcloud, gws, or a name of your own' };
+const PROVIDER: ArgumentSpec = {
+  name: 'PROVIDER',
+  description: 'github, gcloud, gws, or a name of your own',
+  complete: 'provider',
+};
 
 const LINK: readonly OptionSpec[] = [
   {

@@ -40,6 +40,7 @@ const listing = (name: string, description: string, { spansProjects = false } = 
           description: string(),
           version: number(),
           exposure: string(),
+          ref: string().optional(),
           hosts: array(string()).optional(),
           updated_at: string(),
         }),
@@ -63,6 +64,7 @@ const listing = (name: string, description: string, { spansProjects = false } = 
         description: secret.description,
         version: secret.version,
         exposure: !secret.hosts && isUseOnlyUnder(setup.policy, secret.name) ? 'use-only' : secret.exposure,
+        ref: secret.ref,
         hosts: secret.hosts as string[] | undefined,
         updated_at: secret.updated_at,
       }));

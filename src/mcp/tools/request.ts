@@ -1,4 +1,5 @@
 import { array, string } from 'zod';
+import { hostsIgnoredFor } from '../../operations/entered.js';
 import type { Links } from '../../web/index.js';
 import { tool } from '../tool.js';
 
@@ -16,10 +17,10 @@ export const REQUEST_TOOL = tool({
     description: string().describe('Why you need it').optional(),
     hosts: array(string()).describe('Broker it to these').optional(),
   },
-  output: { url: string(), expires_at: string() },
+  output: { url: string(), expires_at: string(), note: string().optional() },
   async act({ key, description, hosts }, { setup, perform, project, caller }) {
     const asking = { names: [key], why: description, hosts: hosts?.length ? hosts : undefined };
-    await perform('link', asking);
+    const note = hostsIgnoredFor(asking, await perform('link', asking));
     const web = await import('../../web/index.js');
     links ??= new web.Links(setup.linkAddress());
     const { url, expires_at, stored } = await links.offer({
@@ -32,6 +33,6 @@ export const REQUEST_TOOL = tool({
         setup.send({ action: 'enter', project, input, policy: setup.policy }, { ...caller, front_end: 'web' }),
     });
     stored.catch(() => undefined);
-    return { url, expires_at };
+    return { url, expires_at, note };
   },
 });

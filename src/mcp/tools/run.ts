@@ -3,6 +3,7 @@ import { TvaultError } from '../../errors.js';
 import { PLACEHOLDER_START } from '../../formats/references.js';
 import { allowedWords, type Policy, policyDenies } from '../../operations/policy.js';
 import { withProvisions } from '../../operations/provision.js';
+import { withholdLogins } from '../../operations/source-logins.js';
 import { type Captured, runCaptured } from '../../run/captured.js';
 import type { Command } from '../../run/child.js';
 import { childEnvironment, UNDER_POLICY } from '../../run/environment.js';
@@ -13,7 +14,7 @@ import { isScope } from '../../vault/records.js';
 import { startedAnywhere } from '../paths.js';
 import { brokerSettingsUnder, selecting, tool } from '../tool.js';
 
-const inherited = callerEnvironment();
+const callers = callerEnvironment();
 
 export const RUN_TOOL = tool({
   name: 'vault_run_with_secrets',
@@ -57,13 +58,16 @@ export const RUN_TOOL = tool({
       settings: [],
       allowedProjects: [],
     });
+    const inherited = new Map(callers);
+    const logins = withholdLogins(inherited, grant.references);
+    if (logins.names.length > 0) warnings.push(`Withheld from the command: ${logins.names.join(', ')}.`);
     // A tvault inside the command must not walk round the policy by way of the agent.
     const environment = [
       ...childEnvironment(inherited, grant.variables, isScope(project)),
       ['TVAULT_NO_AGENT', '1'] as const,
       [UNDER_POLICY, setup.folder] as const,
     ];
-    const hidden = [...grant.hidden, ...setup.alsoHidden()];
+    const hidden = [...grant.hidden, ...setup.alsoHidden(), ...logins.hidden];
     const start = (provisioned: Command): Promise<Captured> =>
       runCaptured(provisioned, hidden, timeout_seconds * 1000, signal);
     const provisions = {

@@ -9,6 +9,7 @@ import { ItemRow } from './item.js';
 import { Activity, Projects, titleOf } from './panels.js';
 
 const PERIODS = [7, 30, 90];
+const PULSE_MS = 3000;
 const DONE = { add: 'Added', describe: 'Described', replace: 'Replaced', delete: 'Deleted', undelete: 'Brought back' };
 
 function App(): JSX.Element | null {
@@ -34,12 +35,22 @@ function App(): JSX.Element | null {
     void load();
     // A terminal may have changed the vault meanwhile.
     addEventListener('focus', () => void load());
+    // Typing counts as use, and merely being open does not.
+    let wasUsed = false;
+    for (const type of ['input', 'pointerdown', 'keydown']) addEventListener(type, () => (wasUsed = true));
+    const pulse = setInterval(() => {
+      void ask(wasUsed ? 'used' : 'alive').catch((error: Error) => (clearInterval(pulse), fail(error)));
+      wasUsed = false;
+    }, PULSE_MS);
     addEventListener('keydown', (event) => {
       if (event.key !== '/' || (event.target as Element).closest('input, textarea, dialog')) return;
       event.preventDefault();
       filterField.current?.focus();
     });
   }, []);
+
+  // The row that had the focus is gone.
+  useEffect(() => void (!task && news?.deleted && document.querySelector<HTMLElement>('#undo')?.focus()), [news, task]);
 
   if (overview === 'closed') return <Ended />;
   if (!overview)
@@ -142,7 +153,9 @@ function App(): JSX.Element | null {
           <p>
             {news.text}
             {news.deleted && (
-              <button onClick={() => void change('undelete', { name: news.deleted! }).catch(fail)}>Undo</button>
+              <button id="undo" onClick={() => void change('undelete', { name: news.deleted! }).catch(fail)}>
+                Undo
+              </button>
             )}
             <button aria-label="Dismiss" onClick={() => setNews(undefined)}>
               ×
@@ -166,5 +179,7 @@ const Ended = (): JSX.Element => (
 );
 
 enhanceFields();
+// A new link to the same port changes only the fragment.
+addEventListener('hashchange', () => location.reload());
 await signIn();
 render(<App />, document.querySelector('#app')!);

@@ -30,6 +30,11 @@ export function Dialog({ call, item, send, onClose }: Props): JSX.Element {
     dialog.current!.querySelector<HTMLElement>('input:not([type=checkbox])')?.focus();
   }, []);
 
+  useLayoutEffect(
+    () => void (problem && dialog.current!.querySelector('.actions')!.scrollIntoView({ block: 'nearest' })),
+    [problem],
+  );
+
   function submit(event: SubmitEvent): void {
     const form = event.currentTarget as HTMLFormElement;
     event.preventDefault();
@@ -70,7 +75,7 @@ export function Dialog({ call, item, send, onClose }: Props): JSX.Element {
         {(call === 'add' || call === 'replace') && (
           <ValueField id="value" name="value" label={item ? 'New value' : 'Value'} />
         )}
-        {call === 'add' && <ExposureChoice preset="use-only" />}
+        {call === 'add' && <ExposureChoice />}
         {call === 'replace' && (
           <p class="muted small">The old value stays in the history, and the rules stay as they are.</p>
         )}

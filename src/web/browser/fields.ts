@@ -27,10 +27,19 @@ export function enhanceFields(): void {
   document.addEventListener('paste', (event) => {
     const parts = partsOf(event.target);
     const text = event.clipboardData?.getData('text') ?? '';
-    if (!parts || event.target !== parts.line || !text.trim().includes('\n')) return;
+    // A password field would turn a line end into a space.
+    if (!parts || event.target !== parts.line || !/[\r\n]/.test(text)) return;
     event.preventDefault();
-    useLines(parts, true);
-    parts.lines.value = text;
+    const { value, selectionStart, selectionEnd } = parts.line;
+    const isOneLine = !/[\r\n]/.test(text.trim());
+    if (!isOneLine) useLines(parts, true);
+    const field = isOneLine ? parts.line : parts.lines;
+    field.setRangeText(
+      isOneLine ? text.trim() : text,
+      selectionStart ?? value.length,
+      selectionEnd ?? value.length,
+      'end',
+    );
   });
   document.addEventListener('input', ({ target }) => {
     if (!(target instanceof HTMLInputElement) || !target.matches('.name')) return;

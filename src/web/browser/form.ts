@@ -7,6 +7,8 @@ const problem = document.querySelector('.problem');
 async function submit(form: HTMLFormElement): Promise<void> {
   const response = await fetch(location.href, { method: 'POST', body: new URLSearchParams(fieldsOf(form)) });
   const answer = new DOMParser().parseFromString(await response.text(), 'text/html');
+  // A proxy answers for a server that has stopped.
+  if (!answer.querySelector('main > .brand')) throw new Error();
   if (answer.querySelector('form') || response.status === 413) {
     const fresh = answer.querySelectorAll('[data-refreshed]');
     form.querySelectorAll('[data-refreshed]').forEach((part, index) => fresh[index] && part.replaceWith(fresh[index]));

@@ -49,14 +49,17 @@ export class ItemRow extends Component<Props, { isOpen?: boolean }> {
             <div class="unfolded">
               <Chart project={project} name={name} days={days} lastUse={item.last_used_at} />
               <p class="muted small">
-                Version {version}.{hosts && ` Sent only to ${hosts.join(', ')}.`}
+                Version {version}.{item.ref && ` Fetched from ${item.ref}.`}
+                {hosts && ` Sent only to ${hosts.join(', ')}.`}
                 {!isOwn && ` Inherited from ${item.project}, where it can be edited or deleted.`}
               </p>
               <div class="actions">
                 {isOwn && <button onClick={() => start({ call: 'describe', item })}>Edit description</button>}
-                <button onClick={() => start({ call: 'replace', item })}>
-                  {isOwn ? 'Replace value' : 'Override here'}
-                </button>
+                {!item.ref && (
+                  <button onClick={() => start({ call: 'replace', item })}>
+                    {isOwn ? 'Replace value' : 'Override here'}
+                  </button>
+                )}
                 {isOwn && (
                   <button class="danger" onClick={() => start({ call: 'delete', item })}>
                     Delete
