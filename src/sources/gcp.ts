@@ -24,7 +24,7 @@ export function openSource(): Source {
       body: (body as URLSearchParams | undefined)?.toString(),
     };
     const answer = await outbound.call(new URL(url as string), { ...call, signal: AbortSignal.timeout(PATIENCE_MS) });
-    return new Response(answer.body, {
+    return new Response(answer.body.toString(), {
       status: answer.status,
       headers: { 'content-type': answer.headers['content-type'] ?? '' },
     });

@@ -54,6 +54,7 @@ export async function sources() {
       rounds.push([
         await time(instant, '--only', 'STORED'),
         await time(instant, '--only', `${prefix}0`),
+        await time(instant, '--prefix', prefix),
         await time(slow, '--prefix', prefix),
       ]);
     const [none, one, atOnce, twenty] = [0, 1, 2, 3].map((index) => median(rounds.map((round) => round[index])));

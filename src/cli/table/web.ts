@@ -36,7 +36,7 @@ export const WEB_COMMANDS: readonly CommandSpec[] = [
     name: 'request',
     summary: 'Ask a person for secrets through a one-time link',
     description:
-      'Prints the link at once, with --json as a first line {"url":…}, then waits until the values are stored. They are use-only unless the person chooses otherwise, and never pass through the caller.',
+      'Prints the link at once, with --json as the url of a first line, then waits until the values are stored. They are use-only unless the person chooses otherwise, and never pass through the caller.',
     arguments: [{ name: 'NAME', variadic: true, description: 'The names to ask for' }],
     options: LINK,
     examples: [['tvault request STRIPE_KEY -d "To test refunds" --host api.stripe.com', 'Get a key without seeing it']],
