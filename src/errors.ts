@@ -6,6 +6,7 @@ export const EXIT_STATUS = {
   exists: 1,
   cancelled: 1,
   expired: 1,
+  unsupported: 1,
   source_failed: 1,
   binary_altered: 1,
   audit_failed: 1,

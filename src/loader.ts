@@ -1,5 +1,5 @@
 // Loads the bundle's chunks with V8's code cache, which halves the time that a short command spends starting.
-import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { Script } from 'node:vm';
 
 interface Chunk {
@@ -7,6 +7,8 @@ interface Chunk {
 }
 
 type ChunkFunction = (module: Chunk, exports: unknown, require: (id: string) => unknown, folder: string) => void;
+
+const SPARED_MS = 7 * 86_400_000;
 
 const chunks = new Map<string, Chunk>();
 
@@ -34,7 +36,7 @@ function compile(filename: string): Script {
   const cachedData = statSync(cache, { throwIfNoEntry: false }) && readFileSync(cache);
   const script = new Script(source, { filename, cachedData });
   // A cache is code, so it lives beside the code and only the code's owner writes it.
-  if ((!cachedData || script.cachedDataRejected) && statSync(filename).uid === process.getuid?.())
+  if ((!cachedData || script.cachedDataRejected) && statSync(filename).uid === (process.getuid?.() ?? 0))
     save(source, filename, cache);
   return script;
 }
@@ -52,6 +54,10 @@ function save(source: string, filename: string, cache: string): void {
     setFlagsFromString('--lazy');
     writeFileSync(temporary, script.createCachedData(), { flush: true });
     renameSync(temporary, cache);
+    // So that the install does not grow with each version of Node. One that is in use alongside is spared.
+    for (const other of readdirSync(__dirname).map((name) => `${__dirname}/${name}`)) {
+      if (other.startsWith(`${filename}.`) && Date.now() - statSync(other).mtimeMs > SPARED_MS) rmSync(other);
+    }
   } catch {
     // A read-only install only starts more slowly.
   }

@@ -1,4 +1,3 @@
-import { openSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { newHandle } from '../broker/handle-shape.js';
@@ -8,7 +7,7 @@ import { TvaultError } from '../errors.js';
 import type { Brokering, VaultLink } from '../operations/brokering.js';
 import { record, tryToRecord } from '../operations/record.js';
 import { checkName } from '../operations/validate.js';
-import { tryLock } from '../system/descriptors.js';
+import { tryOpenLocked } from '../system/descriptors.js';
 import { answerOf, listenIn, readLine, toLine } from '../system/line-socket.js';
 import { brokerFile, type BrokerMessage, type HandleSummary } from './broker-client.js';
 
@@ -16,7 +15,7 @@ const CLIENT_PATIENCE_MS = 60_000;
 
 /** The kernel frees the lock when the process ends. */
 export function claimProject(folder: string, project: string): void {
-  if (tryLock(openSync(join(folder, brokerFile(project, 'lock')), 'a', 0o600))) return;
+  if (tryOpenLocked(join(folder, brokerFile(project, 'lock'))) !== undefined) return;
   throw new TvaultError('exists', `A broker is already running for project ${project}.`, 'tvault handle list');
 }
 

@@ -1,6 +1,7 @@
 import { version } from '../../package.json';
 import { asTvaultError, EXIT_STATUS, TvaultError } from '../errors.js';
 import { UNDER_POLICY } from '../run/environment.js';
+import { isWindows, requireUnix } from '../system/platform.js';
 import { exitSoon } from './exit.js';
 import type { Invocation } from './invocation.js';
 import { print, printError, printJson } from './output.js';
@@ -19,10 +20,11 @@ async function main(argv: readonly string[]): Promise<void> {
     spec = located.spec;
     if (!spec) return located.globals.has('json') ? printJson({ version }) : print(`tvault ${version}\n`);
     // Left alone, SIGUSR1 opens Node's debugger, through which any local user could read the keys.
-    if (spec.needs === 'unlock' || ['init', 'doctor', 'mcp', 'open'].includes(spec.name))
+    if (!isWindows && (spec.needs === 'unlock' || ['init', 'doctor', 'mcp', 'open'].includes(spec.name)))
       process.on('SIGUSR1', () => undefined);
     invocation = parse(spec, located);
     if (!invocation.has('help')) requireOutsidePolicy(spec, invocation);
+    if (!invocation.has('help') && spec.needsUnix) requireUnix(`\`tvault ${spec.name}\``);
     if (invocation.has('help'))
       await (await import('./commands/help.js')).showHelp(invocation, spec.name === 'help' ? '' : spec.name);
     else await (await spec.load())(invocation);

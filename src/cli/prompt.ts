@@ -1,7 +1,8 @@
 import { openSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
 import { TvaultError } from '../errors.js';
-import { writeAllSync } from '../system/blocking.js';
+import { isConsole, writeAllSync } from '../system/blocking.js';
+import { isWindows } from '../system/platform.js';
 import { LineEditor } from './line-editor.js';
 
 /** More input this soon after a line end is a paste, on a terminal that does not mark pastes. */
@@ -9,7 +10,7 @@ const PASTE_GAP_MS = 60;
 const MARK_PASTES = '\x1b[?2004h';
 const UNMARK_PASTES = '\x1b[?2004l';
 
-const FATAL_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'];
+const FATAL_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM', ...(isWindows ? [] : ['SIGQUIT'])];
 
 let device: number | undefined;
 let rawInput: ReadStream | undefined;
@@ -18,6 +19,8 @@ let typedAhead = '';
 
 /** Prompts use the terminal device, since stdin and stdout may belong to a pipeline. */
 export function canPrompt(): boolean {
+  // A service can have a console that nobody sees, so on Windows stderr must be it.
+  if (isWindows) return isConsole((device = 2));
   try {
     device ??= openSync('/dev/tty', 'w');
     return true;
@@ -41,7 +44,9 @@ export async function askYesNo(question: string): Promise<boolean> {
 /** Keeps the terminal from echoing, also between the prompts that `work` shows, and restores it however that ends. */
 export async function withoutEcho<Result>(work: (input: ReadStream) => Promise<Result>): Promise<Result> {
   if (rawInput) return work(rawInput);
-  const input = (rawInput = new ReadStream(openSync('/dev/tty', 'r')).setRawMode(true).setEncoding('utf8'));
+  const input = (rawInput = new ReadStream(openSync(isWindows ? '\\\\.\\CONIN$' : '/dev/tty', 'r+'))
+    .setRawMode(true)
+    .setEncoding('utf8'));
   function restore(signal?: NodeJS.Signals): void {
     rawInput = undefined;
     for (const name of FATAL_SIGNALS) process.off(name, restore);

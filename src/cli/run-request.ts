@@ -2,6 +2,7 @@ import { TvaultError } from '../errors.js';
 import { hasBrokenReference, PLACEHOLDER_START } from '../formats/references.js';
 import type { RunRequest } from '../operations/use.js';
 import type { Mode } from '../sandbox/guest.js';
+import { requireUnix } from '../system/platform.js';
 import type { Invocation } from './invocation.js';
 import { note } from './output.js';
 
@@ -42,6 +43,7 @@ async function commandOf(
     throw new TvaultError('usage', message, `tvault run -c 'COMMAND "{{vault:NAME}}"'`);
   }
 
+  requireUnix('Shell text, with -c,');
   const command = (await import('../run/placeholders.js')).shellCommand(shellText);
   for (const warning of command.warnings) note(`tvault: ${warning}`);
   return command;

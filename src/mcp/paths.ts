@@ -16,7 +16,7 @@ export class Paths {
   constructor(roots: readonly string[], forbidden: readonly string[]) {
     // The first is where relative paths start.
     const folders = startedAnywhere() ? [...roots, process.cwd()] : [process.cwd(), ...roots];
-    this.allowed = realOnes(folders).filter((folder) => folder !== '/');
+    this.allowed = realOnes(folders).filter((folder) => folder !== dirname(folder));
     this.forbidden = realOnes(forbidden);
   }
 
@@ -48,7 +48,8 @@ export class Paths {
   /** Checks a path now, before anything is revealed, and returns what writes it. */
   writer(path: string, overwrite = false): (text: string) => string {
     const real = this.check(path);
-    if (/\/\.git(?:\/|$)/i.test(real)) throw new TvaultError('denied', `${path} is git's own.`, 'Give another path.');
+    if (/[/\\]\.git(?:[/\\]|$)/i.test(real))
+      throw new TvaultError('denied', `${path} is git's own.`, 'Give another path.');
     const exists = (): TvaultError =>
       new TvaultError('exists', `${path} already exists.`, 'Give another path, or set overwrite for a file.');
     const stats = lstatSync(real, { throwIfNoEntry: false });

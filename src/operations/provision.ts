@@ -2,6 +2,7 @@
 import { TvaultError } from '../errors.js';
 import { type Command, type Ending, withoutHidden } from '../run/child.js';
 import type { Guest, Launch, Sandbox } from '../sandbox/guest.js';
+import { requireUnix } from '../system/platform.js';
 import { Scratch, sweepScratch } from '../system/scratch.js';
 import type { Brokering, BrokerSettings, VaultLink } from './brokering.js';
 import type { Grant } from './use.js';
@@ -27,6 +28,13 @@ export async function withProvisions<Result extends { readonly ending: Ending }>
   const needsBroker = handles.length > 0 || isAsked;
   if (!needsBroker && files.length === 0 && sandbox.mode === 'host') return run(command);
 
+  requireUnix(
+    sandbox.mode !== 'host'
+      ? 'A sandbox'
+      : needsBroker
+        ? 'The broker, which a brokered secret needs,'
+        : 'Giving a command a credential file',
+  );
   const scratch = new Scratch();
   let brokering: Brokering | undefined;
   let launch: Launch | undefined;

@@ -1,4 +1,5 @@
 import { TvaultError } from '../errors.js';
+import { isWindows } from '../system/platform.js';
 
 const PASSED_ON = new Set(['TVAULT_DIR', 'TVAULT_PROJECT']);
 
@@ -6,10 +7,14 @@ const PASSED_ON = new Set(['TVAULT_DIR', 'TVAULT_PROJECT']);
 const ESSENTIAL =
   /^(?:PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_[A-Z]+|TERM|TERMINFO|COLORTERM|NO_COLOR)$/;
 
+const ESSENTIAL_ON_WINDOWS =
+  /^(?:PATH|PATHEXT|SystemRoot|SystemDrive|windir|ComSpec|TEMP|TMP|USERPROFILE|USERNAME|(?:LOCAL)?APPDATA)$/i;
+
 /** Names the vault folder in a command that an MCP client runs, so that a tvault inside does not list what is denied. */
 export const UNDER_POLICY = '__vault_mcp';
 
-export const isWithheld = (variable: string): boolean => variable.startsWith('TVAULT_') && !PASSED_ON.has(variable);
+export const isWithheld = (variable: string): boolean =>
+  (isWindows ? variable.toUpperCase() : variable).startsWith('TVAULT_') && !PASSED_ON.has(variable);
 
 /** The child's variables. Injected ones win over inherited ones. */
 export function childEnvironment(
@@ -17,7 +22,9 @@ export function childEnvironment(
   injected: Iterable<readonly [string, string]>,
   clean: boolean,
 ): [string, string][] {
-  const kept = [...inherited].filter(([name]) => !clean || ESSENTIAL.test(name) || PASSED_ON.has(name));
+  const kept = [...inherited].filter(
+    ([name]) => !clean || ESSENTIAL.test(name) || (isWindows && ESSENTIAL_ON_WINDOWS.test(name)) || PASSED_ON.has(name),
+  );
   return [...new Map([...kept, ...injected])].filter(([name]) => !isWithheld(name));
 }
 

@@ -2,6 +2,7 @@ import { fstatSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import type { Secret } from '../redact/forms.js';
 import { ignoresHangup } from '../system/launch.js';
+import { isWindows } from '../system/platform.js';
 import { foregroundGroupOf, openPty } from '../system/terminal.js';
 import { Channel } from './channel.js';
 import { type Command, type Ending, wasInterrupted, withoutHidden } from './child.js';
@@ -19,6 +20,7 @@ export interface Outcome {
 
 /** Runs a command on tvault's own standard streams with `hidden` redacted. It resolves when all output is written. */
 export async function runCommand(command: Command, hidden: readonly Secret[]): Promise<Outcome> {
+  if (isWindows) return (await import('./windows.js')).runOnWindows(command, hidden);
   // One channel for both streams keeps their order.
   const targets = hidden.length === 0 && !command.isConfined ? [] : leadToSamePlace(1, 2) ? [1] : [1, 2];
   const channels = targets.map((fd) => {

@@ -1,6 +1,7 @@
-import { constants, fstatSync, readdirSync, readSync, writeSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, writeSync } from 'node:fs';
 import { errnoOf } from '../errors.js';
-import { isLinux, libc } from './libc.js';
+import { libc } from './libc.js';
+import { isLinux, isWindows } from './platform.js';
 
 const pipe = libc('int pipe(int *ends)');
 const fcntl = libc('int fcntl(int fd, int command, ...)');
@@ -12,6 +13,8 @@ const F_SETFL = 4;
 const F_SETPIPE_SZ = 1031;
 const FD_CLOEXEC = 1;
 const MFD_CLOEXEC = 1;
+/** libuv's flag for a file that nobody else may open. */
+const UV_FS_O_EXLOCK = 0x10000000;
 const LOCK_SH = 1;
 const LOCK_EX = 2;
 const LOCK_NB = 4;
@@ -44,6 +47,17 @@ export function tryLock(fd: number): boolean {
     return true;
   } catch (error) {
     if (errnoOf(error) === 'EAGAIN') return false;
+    throw error;
+  }
+}
+
+/** Opens a file, making it if need be, with that lock on it. Undefined if another process has the lock. */
+export function tryOpenLocked(path: string): number | undefined {
+  try {
+    const fd = openSync(path, constants.O_WRONLY | constants.O_CREAT | (isWindows ? UV_FS_O_EXLOCK : 0), 0o600);
+    return isWindows || tryLock(fd) ? fd : void closeSync(fd);
+  } catch (error) {
+    if (isWindows && errnoOf(error) === 'EBUSY') return undefined;
     throw error;
   }
 }

@@ -1,6 +1,8 @@
 import { closeSync, fsyncSync, openSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, sep } from 'node:path';
 import { errnoOf } from '../errors.js';
+import { pause } from './blocking.js';
+import { isWindows } from './platform.js';
 
 /**
  * Writes a file of mode 0600 whole or not at all, and durably. After a failure, `path` is as it was.
@@ -10,12 +12,23 @@ export function writeDurably(path: string, data: Uint8Array | string, temporary 
   try {
     rmSync(temporary, { force: true });
     writeFileSync(temporary, data, { flag: 'wx', mode: 0o600, flush: true });
-    renameSync(temporary, path);
+    replace(temporary, path);
   } catch (error) {
     rmSync(temporary, { force: true });
     throw error;
   }
-  syncFolder(dirname(path));
+  if (!isWindows) syncFolder(dirname(path));
+}
+
+/** Windows refuses while a reader, or a virus scanner, has the old file open. */
+function replace(from: string, to: string, triesLeft = isWindows ? 100 : 0): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (triesLeft === 0 || !['EPERM', 'EBUSY', 'EACCES'].includes(errnoOf(error)!)) throw error;
+    pause(20);
+    replace(from, to, triesLeft - 1);
+  }
 }
 
 function syncFolder(folder: string): void {
@@ -32,7 +45,7 @@ function syncFolder(folder: string): void {
 
 /** For real paths. A folder is inside itself. */
 export const isInside = (folder: string, path: string): boolean =>
-  `${path}/`.startsWith(folder === '/' ? folder : `${folder}/`);
+  (path + sep).startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
 /** The real paths of those that exist and have one: a pipe behind /dev/fd has none. */
 export function realOnes(paths: readonly string[]): string[] {

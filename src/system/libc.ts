@@ -2,8 +2,7 @@ import type { LibraryHandle } from 'koffi';
 import type * as Koffi from 'koffi';
 import { getSystemErrorName } from 'node:util';
 import { TvaultError } from '../errors.js';
-
-export const isLinux = process.platform === 'linux';
+import { requireUnix } from './platform.js';
 
 let loaded: { koffi: typeof Koffi; library: LibraryHandle } | undefined;
 
@@ -21,6 +20,7 @@ function loadAddon(): typeof Koffi {
 
 function load(): NonNullable<typeof loaded> {
   if (loaded) return loaded;
+  requireUnix('This');
   try {
     const koffi = loadAddon();
     return (loaded = { koffi, library: koffi.load(null) });

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
-import { isLinux, libc } from './libc.js';
+import { libc } from './libc.js';
+import { isLinux, isWindows } from './platform.js';
 
 const signal = libc('intptr_t signal(int number, intptr_t handler)');
 const prctl = libc('int prctl(int option, ...)');
@@ -7,7 +8,9 @@ const setrlimit = libc('int setrlimit(int resource, void *limits)');
 const waitid = libc('int waitid(int kind, int id, void *info, int options)');
 
 /** Ends the process without Node's clean-up, which would put back the terminal modes that it found at start. */
-export const exitNow = libc<never>('void _exit(int status)');
+export const exitNow = isWindows
+  ? (status: number): never => process.exit(status)
+  : libc<never>('void _exit(int status)');
 export const processGroupOf = libc('int getpgid(int pid)');
 export const setProcessGroup = libc('int setpgid(int pid, int group)');
 

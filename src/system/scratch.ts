@@ -13,6 +13,7 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { tryLock } from './descriptors.js';
+import { isWindows } from './platform.js';
 
 const PREFIX = `tvault-run-${process.getuid?.()}-`;
 const IN_MEMORY = '/dev/shm';
@@ -57,6 +58,7 @@ export class Scratch {
 
 /** Removes the folders of this user's processes that were killed outright. */
 export function sweepScratch(): void {
+  if (isWindows) return;
   const parent = parentFolder();
   try {
     for (const name of readdirSync(parent)) {

@@ -1,7 +1,8 @@
 import { constants, openSync } from 'node:fs';
 import { constants as systemConstants } from 'node:os';
 import { setCloseOnExec, setNonBlocking } from './descriptors.js';
-import { isLinux, libc } from './libc.js';
+import { libc } from './libc.js';
+import { isLinux } from './platform.js';
 import { processGroupOf } from './process.js';
 
 const openMaster = libc('int posix_openpt(int flags)');

@@ -1,7 +1,7 @@
-import { closeSync, fstatSync, openSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { reasonOf, TvaultError } from '../errors.js';
-import { tryLock } from '../system/descriptors.js';
+import { tryOpenLocked } from '../system/descriptors.js';
 import { writeDurably } from '../system/files.js';
 import { hasVault, vaultPath } from './folder.js';
 import { MAX_VAULT_BYTES } from './format.js';
@@ -18,9 +18,8 @@ export async function asOnlyWriter<Result>(
   write: (commit: (bytes: Buffer) => void) => Result,
 ): Promise<Result> {
   const lockPath = join(folder, 'vault.lock');
-  const lock = openSync(lockPath, 'a', 0o600);
+  const lock = await waitForLock(lockPath, folder);
   try {
-    await waitForLock(lock, folder);
     return write((bytes) => {
       // Somebody who deletes the "stale" lock file of a paused writer lets a second writer in.
       if (statSync(lockPath, { throwIfNoEntry: false })?.ino !== fstatSync(lock).ino) {
@@ -33,10 +32,12 @@ export async function asOnlyWriter<Result>(
   }
 }
 
-async function waitForLock(lock: number, folder: string): Promise<void> {
+async function waitForLock(lockPath: string, folder: string): Promise<number> {
   let deadline = 0;
   let seen: number | undefined = -1;
-  for (let attempt = 1; !tryLock(lock); attempt++) {
+  for (let attempt = 1; ; attempt++) {
+    const lock = tryOpenLocked(lockPath);
+    if (lock !== undefined) return lock;
     const changed = statSync(vaultPath(folder), { throwIfNoEntry: false })?.mtimeMs;
     if (changed !== seen) deadline = Date.now() + PATIENCE_MS;
     seen = changed;

@@ -2,6 +2,7 @@ import { chmodSync, mkdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { reasonOf, TvaultError } from '../errors.js';
 import { shellQuoted } from '../formats/quote.js';
+import { isWindows } from '../system/platform.js';
 
 /** No shell expands the tilde in a CI file or a client's configuration. */
 export const folderFrom = (setting = '~/.tvault'): string =>
@@ -33,6 +34,8 @@ export function checkFolder(folder: string): boolean {
   if (!stats.isDirectory()) {
     throw new TvaultError('usage', `${folder} is not a folder.`, 'Give --vault the folder that holds the vault file.');
   }
+  // Windows has no such owner and mode; there, the profile folder's own access list protects it.
+  if (isWindows) return true;
   if (stats.uid !== process.getuid?.()) {
     throw new TvaultError(
       'unsafe_folder',

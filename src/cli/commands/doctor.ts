@@ -7,6 +7,7 @@ import { readLocked } from '../../operations/catalog.js';
 import { secretsOf } from '../../operations/lookup.js';
 import { checkFetched } from '../../operations/references.js';
 import { openPipe } from '../../system/descriptors.js';
+import { isWindows } from '../../system/platform.js';
 import { vaultPath } from '../../vault/folder.js';
 import { Access, cliCaller } from '../access.js';
 import { untilWhen } from '../agent-text.js';
@@ -92,11 +93,12 @@ export async function doctor(invocation: Invocation): Promise<void> {
 
 async function checkInstall(): Promise<string> {
   await import('../../vault/derive.js');
-  for (const fd of Object.values(openPipe())) closeSync(fd);
+  if (!isWindows) for (const fd of Object.values(openPipe())) closeSync(fd);
   return `Node ${process.versions.node} on ${process.platform}-${process.arch}, native addons load`;
 }
 
-function requirePrivate(path: string, mode: string): string {
+function requirePrivate(path: string, mode: string): string | undefined {
+  if (isWindows) return undefined;
   if ((statSync(path).mode & 0o077) === 0) return `only you can read ${path}`;
   throw new TvaultError('failed', `Others have access to ${path}.`, `chmod ${mode} ${path}`);
 }

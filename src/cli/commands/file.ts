@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { homedir } from 'node:os';
-import { basename, relative, resolve } from 'node:path';
+import { basename, relative, resolve, sep } from 'node:path';
 import { TvaultError } from '../../errors.js';
 import { readBytes, STDIN } from '../../formats/text.js';
 import { readLocked } from '../../operations/catalog.js';
@@ -41,7 +41,7 @@ export async function add(invocation: Invocation): Promise<void> {
 /** `~/.kube/config` keeps its place below the home folder, and `~/Downloads/gws.json` does not. */
 function usualName(path: string): string {
   if (path === STDIN) throw new TvaultError('usage', 'Standard input has no name.', 'Add --as NAME.');
-  const belowHome = relative(homedir(), resolve(path));
+  const belowHome = relative(homedir(), resolve(path)).replaceAll(sep, '/');
   return /^\.(?!\.\/)/.test(belowHome) ? belowHome : basename(path);
 }
 

@@ -9,7 +9,7 @@ export function firstWords(): Map<string, string> {
   for (const { name, aliases = [], summary } of COMMANDS) {
     const [first = name] = name.split(' ');
     const verbs = commandsIn(first).map((spec) => spec.name.slice(first.length + 1));
-    words.set(first, verbs.length > 1 ? verbs.join(', ') : summary);
+    if (!words.has(first)) words.set(first, verbs.length > 1 ? verbs.join(', ') : summary);
     for (const alias of aliases) if (!alias.includes(' ') && alias !== first) words.set(alias, summary);
   }
   return words;

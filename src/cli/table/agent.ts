@@ -16,6 +16,7 @@ export const AGENT_COMMANDS: readonly CommandSpec[] = [
     options: TIMERS,
     examples: [['tvault unlock --max 8h --idle 1h', 'Unlock for a working day']],
     needs: 'unlock',
+    needsUnix: true,
     load: async () => (await agent()).unlock,
   },
   {
@@ -33,6 +34,7 @@ export const AGENT_COMMANDS: readonly CommandSpec[] = [
     options: TIMERS,
     examples: [['tvault agent start --idle 30m', 'Serve until stopped']],
     needs: 'unlock',
+    needsUnix: true,
     errors: ['exists'],
     load: async () => (await agent()).start,
   },

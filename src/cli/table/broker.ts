@@ -18,6 +18,7 @@ export const BROKER_COMMANDS: readonly CommandSpec[] = [
     examples: [['umask 077; tvault broker > broker.env', 'Then, in another shell: . ./broker.env']],
     needs: 'unlock',
     errors: ['exists', 'not_found'],
+    needsUnix: true,
     load: async () => (await broker()).broker,
   },
   {
@@ -29,6 +30,7 @@ export const BROKER_COMMANDS: readonly CommandSpec[] = [
     examples: [['tvault handle new STRIPE_KEY --handle-uses 1', 'Allow one request']],
     needs: 'locked',
     errors: ['not_found', 'denied', 'locked'],
+    needsUnix: true,
     load: async () => (await broker()).create,
   },
   {
@@ -39,6 +41,7 @@ export const BROKER_COMMANDS: readonly CommandSpec[] = [
     examples: [['tvault handle list --json', 'Get them in a script']],
     needs: 'locked',
     errors: ['not_found'],
+    needsUnix: true,
     load: async () => (await broker()).list,
   },
   {
@@ -58,6 +61,7 @@ export const BROKER_COMMANDS: readonly CommandSpec[] = [
     examples: [['tvault handle revoke STRIPE_KEY', 'End every handle of one secret']],
     needs: 'locked',
     errors: ['not_found'],
+    needsUnix: true,
     load: async () => (await broker()).revoke,
   },
 ];

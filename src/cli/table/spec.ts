@@ -47,6 +47,8 @@ export interface CommandSpec {
   /** `none` works without a vault, and `locked` without the passphrase. */
   readonly needs: 'none' | 'locked' | 'unlock';
   readonly reveals?: true;
+  /** It is refused on Windows. */
+  readonly needsUnix?: true;
   /** Errors besides those that `needs` implies. */
   readonly errors?: readonly ErrorCode[];
   /** It ends as a child does, so its own failures exit 125, and what follows the child's name is the child's. */

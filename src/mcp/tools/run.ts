@@ -10,6 +10,7 @@ import { childEnvironment, UNDER_POLICY } from '../../run/environment.js';
 import { KEPT_BYTES } from '../../run/excerpt.js';
 import { shellCommand, type ShellCommand } from '../../run/placeholders.js';
 import { callerEnvironment } from '../../system/launch.js';
+import { requireUnix } from '../../system/platform.js';
 import { isScope } from '../../vault/records.js';
 import { startedAnywhere } from '../paths.js';
 import { brokerSettingsUnder, selecting, tool } from '../tool.js';
@@ -41,6 +42,7 @@ export const RUN_TOOL = tool({
     { command, secrets, prefix, files, timeout_seconds = 300, cwd },
     { setup, perform, paths, signal, link, project },
   ) {
+    requireUnix('Running a command over MCP');
     const { argv, program, placeholders, warnings } = commandOf(setup.policy, command);
     const folder = cwd ? (await paths()).folder(cwd) : startedAnywhere() ? (await paths()).start : undefined;
     const mode = setup.policy.sandbox ?? 'host';

@@ -1,0 +1,14 @@
+import { TvaultError } from '../errors.js';
+
+export const isLinux = process.platform === 'linux';
+export const isWindows = process.platform === 'win32';
+
+/** Refuses on Windows what is built on Unix's sockets, locks or processes. */
+export function requireUnix(what: string): void {
+  if (isWindows)
+    throw new TvaultError(
+      'unsupported',
+      `${what} is not available on Windows.`,
+      'Use tvault in WSL for that. See: tvault docs platforms',
+    );
+}
