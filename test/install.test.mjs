@@ -27,6 +27,7 @@ async function expectMainJob(home, source) {
   const script = `tvault init && echo ${KEY} | tvault set STRIPE_KEY --stdin && tvault docs security | head -1 &&
     tvault run --only STRIPE_KEY -- sh -c 'echo $STRIPE_KEY; echo $STRIPE_KEY | base64'`;
   const { stdout } = await home.bash(script, { env: { PATH: `${join(home.dir, 'prefix/bin')}:${process.env.PATH}` } });
+  expect(parseInt(execFileSync('du', ['-sk', join(home.dir, 'prefix')])) * 1024).toBeLessThan(25e6);
   expect(stdout).toBe('# Security\n«vault:STRIPE_KEY»\n«vault:STRIPE_KEY»\n');
 }
 
