@@ -28,7 +28,7 @@ export interface Report {
 /** The vault's side of a broker. */
 export interface Keeper {
   /** Brings the handles up to date with the vault. */
-  refresh(): Promise<void>;
+  refresh(destination: Destination): Promise<void>;
   /** Throws if a use could not be recorded. */
   requireLog(): void;
   record(report: Report): void;
@@ -86,7 +86,7 @@ export class Exchange {
   private async prepare(tunnel?: Destination): Promise<Outgoing> {
     const { handles, egress, keeper } = this.parts;
     const head = (this.head = headOf(this.request, tunnel));
-    await keeper.refresh();
+    await keeper.refresh(head.destination);
     const swapper = (this.swapper = new Swapper(handles, head));
     const outgoing = await outgoingOf(this.request, swapper);
     egress.checkName(head.destination, head.path);

@@ -101,7 +101,7 @@ export class Swapper {
       throw new Refusal(
         403,
         `${name} may go only to ${rules.hosts!.join(', ')}, and not to ${where}.`,
-        widen('--host HOST'),
+        widen([...rules.hosts!, 'HOST'].map((host) => `--host ${host.includes('*') ? `'${host}'` : host}`).join(' ')),
       );
     }
     if (rules.methods && !this.methods.every((method) => rules.methods!.includes(method)))

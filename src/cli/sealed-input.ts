@@ -1,3 +1,6 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { TvaultError } from '../errors.js';
 import type { SealedSecret } from '../formats/sealed.js';
 import { keysIn, readIdentity } from '../operations/identities.js';
 import { unseal } from '../operations/unseal.js';
@@ -12,6 +15,17 @@ export async function openSealed(
   path: string,
 ): Promise<{ secrets: SealedSecret[]; keys: Secret[] }> {
   const name = invocation.text('identity');
+  // A CI system passes a secret that it does not have as an empty variable.
+  if (
+    name === undefined &&
+    process.env.TVAULT_IDENTITY_KEY === '' &&
+    !existsSync(join(invocation.folder, 'identities'))
+  )
+    throw new TvaultError(
+      'not_found',
+      'TVAULT_IDENTITY_KEY is set, but empty.',
+      "Check that the CI system's secret exists, and that this job may read it.",
+    );
   const fromEnvironment = name === undefined && process.env.TVAULT_IDENTITY_KEY;
   const keys = fromEnvironment
     ? keysIn(fromEnvironment, 'TVAULT_IDENTITY_KEY')

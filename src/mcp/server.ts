@@ -72,7 +72,8 @@ async function invoke(tool: Tool, input: unknown, server: Server, setup: Setup, 
   const caller = { front_end: 'mcp', client: server.getClientVersion()?.name.slice(0, 64) };
   let reachedGate = false;
   try {
-    if (!hasRight(policy, tool.right)) throw policyDenies(policy, tool.name);
+    if (!hasRight(policy, tool.right))
+      throw policyDenies(policy, tool.right === 'http' ? `${tool.name} without allow_http: true` : tool.name);
     const { data, error } = tool.input.safeParse(input);
     if (error) {
       const problems = error.issues.map(({ path, message }) => `${path.join('.') || 'arguments'}: ${message}`);

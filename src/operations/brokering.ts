@@ -5,9 +5,9 @@ import type { Authority } from '../broker/authority.js';
 import { Egress } from '../broker/egress.js';
 import type { Keeper, Report } from '../broker/exchange.js';
 import { Handles, type Held, type Lease, type Limits } from '../broker/handles.js';
-import { formatHost, parseHost } from '../broker/hosts.js';
+import { type Destination, formatHost, parseHost } from '../broker/hosts.js';
 import { Proxy } from '../broker/proxy.js';
-import { asRefusal, Refusal } from '../broker/refusal.js';
+import { Refusal } from '../broker/refusal.js';
 import { Upstream } from '../broker/upstream.js';
 import { guestRouting, routingOf } from '../broker/variables.js';
 import { asTvaultError, reasonOf, TvaultError } from '../errors.js';
@@ -22,13 +22,10 @@ import type { Caller } from './context.js';
 import { stampOf } from './lease.js';
 import { findSecret } from './lookup.js';
 import { tryToRecord } from './record.js';
-import { checkFetched } from './references.js';
+import { Refetching } from './refetching.js';
 import { fileStamp, lockStamp } from './revocation.js';
 
 const MAX_LOGGED_PATH = 500;
-/** How long a fetched value is used, and how long a failure to fetch it stands. */
-const FRESH_MS = 60_000;
-const RETRY_MS = 5000;
 
 export interface BrokerSettings {
   /** Refuse what is on no list. */
@@ -58,7 +55,7 @@ export class Brokering implements Keeper {
   private lockSeen: string;
   /** The state of the vault file that every held secret is known to agree with. */
   private vaultSeen?: string;
-  private readonly refetches = new WeakMap<Lease, { due: number; failure?: Refusal }>();
+  private readonly references = new Refetching(this.handles);
   private following: Promise<void> = Promise.resolve();
 
   constructor(
@@ -110,7 +107,7 @@ export class Brokering implements Keeper {
       : routingOf(proxyUrl, environment, folder);
     const finish = async (): Promise<void> => writeFiles((await this.authority).pem);
     // A relay takes as long to start as the authority does to make, so the two overlap.
-    if (reach?.relay) setImmediate(() => reach.relay!.letStart(finish()));
+    if (reach?.relay) setImmediate(() => reach.relay!.letStart(finish(), proxyUrl));
     else await finish();
     return variables;
   }
@@ -121,14 +118,15 @@ export class Brokering implements Keeper {
 
   hold(lease: Lease): Held {
     this.vaultSeen = undefined;
-    return this.keep(lease);
+    return this.references.hold(lease);
   }
 
   /** One after another, so that no request goes by an answer that is older than it. */
-  refresh(): Promise<void> {
+  async refresh(destination?: Destination): Promise<void> {
     const { link } = this;
-    const follow = (): Promise<void> | undefined => link && this.follow(link).then(() => this.refetch());
-    return (this.following = this.following.then(follow, follow));
+    const follow = (): Promise<void> | undefined => link && this.follow(link);
+    await (this.following = this.following.then(follow, follow));
+    if (destination) await this.references.refreshFor(destination);
   }
 
   requireLog(): void {
@@ -161,43 +159,17 @@ export class Brokering implements Keeper {
     if (results.every(Boolean)) this.vaultSeen = stamp;
   }
 
-  private keep(lease: Lease): Held {
-    if (lease.ref !== undefined) this.refetches.set(lease, { due: Date.now() + FRESH_MS });
-    return this.handles.hold(lease);
-  }
-
-  /** It takes the user's login at the source, and no unlock. */
-  private async refetch(): Promise<void> {
-    const stale = [...this.handles.held.values()].filter(({ lease, unavailable }) => {
-      const { due = Infinity, failure } = this.refetches.get(lease) ?? {};
-      return due <= Date.now() && unavailable === failure;
-    });
-    if (stale.length === 0) return;
-    const { fetchEach } = await import('../sources/fetch.js');
-    const values = await fetchEach(stale.map(({ lease }) => ({ name: lease.name, uri: lease.ref! })));
-    for (const [index, held] of stale.entries()) {
-      try {
-        const value = values[index]!;
-        if (typeof value !== 'string') throw value;
-        this.keep({ ...held.lease, value: checkFetched(held.lease.name, value, 'brokered') });
-      } catch (error) {
-        const failure = (held.unavailable = asRefusal(error, ''));
-        this.refetches.set(held.lease, { due: Date.now() + RETRY_MS, failure });
-      }
-    }
-  }
-
   /** A locked read shows whether a secret has changed, so a broker needs no keys until one does. */
   private async renew(held: Held, read: () => Contents, link: VaultLink): Promise<boolean> {
     const { project, name, stamp } = held.lease;
     try {
       const found = read().project(project) && findSecret(read(), project, name);
       held.unavailable = found
-        ? this.refetches.get(held.lease)?.failure
+        ? this.references.failureOf(held.lease)
         : new Refusal(403, `${name} was deleted from the vault.`, `tvault undelete ${name}`);
       if (found && stampOf(found) !== stamp) {
         held.unavailable = new Refusal(403, `${name} is being replaced.`, 'Try again.');
-        this.keep(await link.lease(project, name));
+        this.references.hold(await link.lease(project, name));
       }
       return true;
     } catch (failure) {

@@ -58,6 +58,7 @@ export async function withProvisions<Result extends { readonly ending: Ending }>
       injected: grant.variables,
       files,
       brokered: handles.map(([, { name }]) => name),
+      tunnelled: broker.tunnelled,
       sandbox,
       scratch,
     };

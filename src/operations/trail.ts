@@ -1,7 +1,7 @@
 import { asTvaultError, TvaultError } from '../errors.js';
 import type { Secret } from '../redact/forms.js';
 import { withoutValues } from '../redact/marker.js';
-import { DEFAULT_PROJECT, NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
+import { DEFAULT_PROJECT, isScope, NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
 import type { Caller, Context } from './context.js';
 import { type Policy, requireKeysAllowed } from './policy.js';
 import { record, tryToRecord } from './record.js';
@@ -74,7 +74,7 @@ export class Trail {
     return new TvaultError(
       code,
       code === 'not_found' ? withoutValues(message, policy ? unnamed : values) : message,
-      hint,
+      (code === 'not_found' && hint === 'tvault list' && context && elsewhere(context, names?.[0])) || hint,
     );
   }
 }
@@ -87,6 +87,15 @@ function explained(error: TvaultError, policy?: Policy): TvaultError {
   } catch (denial) {
     return asTvaultError(denial);
   }
+}
+
+/** Often the command was only started in the wrong folder. A scope, and a policy, say nothing of other projects. */
+function elsewhere({ contents, project, policy }: Context, name = ''): string | undefined {
+  const other =
+    policy || isScope(project)
+      ? undefined
+      : contents.projectNames().find((each) => !isScope(each) && contents.secret(each, name));
+  return other && `Project ${other} has one. Add: --project ${other}`;
 }
 
 function allValues(context?: Context): Secret[] {

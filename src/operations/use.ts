@@ -7,6 +7,7 @@ import { isWithheld } from '../run/environment.js';
 import { placeholderVariable } from '../run/placeholders.js';
 import type { GivenFile, Mode } from '../sandbox/guest.js';
 import { isScope, type SecretRecord } from '../vault/records.js';
+import { secretsIn } from './catalog.js';
 import type { ReadContext } from './context.js';
 import { requireRevealable } from './exposure.js';
 import { chooseFiles, giveFiles } from './given-files.js';
@@ -36,7 +37,7 @@ export interface Grant {
   readonly files: GivenFile[];
   /** The brokered secrets, for which the variables hold these handles. */
   readonly handles: [handle: string, lease: Lease][];
-  /** The URIs of the references that it was given. */
+  /** The references whose sources it must not reach by itself: those given, or all where a model chooses. */
   readonly references: string[];
   /** What to hide in the child's output, with what it was given first. */
   readonly hidden: Secret[];
@@ -112,7 +113,9 @@ export function grantToChild(context: ReadContext, request: RunRequest): Grant {
     variables,
     files,
     handles: [...handles.values()],
-    references: [...given.keys()].flatMap(({ ref }) => ref ?? []),
+    references: (context.policy ? contents.unrestricted(() => secretsIn(contents)) : [...given.values()]).flatMap(
+      ({ record }) => record.ref ?? [],
+    ),
     hidden: request.redact ? hiddenFromChild(context, given) : [],
     withheld,
     unselected,

@@ -42,7 +42,11 @@ export function formsOf(secrets: readonly Secret[]): Record<keyof Patterns, Map<
   }
 
   function addEncodings(secret: Secret): void {
-    add(exact, [secret.value, ...escapedForms(secret.value), ...whitespaceForms(secret.value)], secret);
+    add(
+      exact,
+      [secret.value, ...escapedForms(secret.value), ...whitespaceForms(secret.value), ...bufferForms(secret.value)],
+      secret,
+    );
     add(wrapping, wrappingForms(secret.value), secret);
   }
 
@@ -64,6 +68,12 @@ function whitespaceForms(value: string): string[] {
   const crlf = value.replace(/\r?\n/g, '\r\n');
   const words = value.split(/[ \t\n]+/).filter((word) => word !== '');
   return [crlf, ...escapedForms(crlf), value.replaceAll('\n', '\r\n'), words.join(' ')];
+}
+
+/** As Node logs a Buffer, which it cuts after 50 bytes. */
+function bufferForms(value: string): string[] {
+  const hex = Buffer.from(value).toString('hex', 0, 50);
+  return hex.length < MIN_HEX_LENGTH ? [] : [hex.replace(/..(?!$)/g, '$& ')];
 }
 
 function wrappingForms(value: string): string[] {

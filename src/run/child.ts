@@ -84,6 +84,12 @@ export function commandNotFound(program: string): TvaultError {
   if (/^[\w./@+-]+$/.test(program)) {
     return new TvaultError('command_not_found', `Command not found: ${program}.`, 'Check its spelling and PATH.');
   }
+  if (/^\w+=/.test(program))
+    return new TvaultError(
+      'command_not_found',
+      'The command starts with an assignment.',
+      'tvault run -- env NAME=VALUE COMMAND',
+    );
   return new TvaultError('command_not_found', 'Command not found.', "For shell syntax: tvault run -- sh -c 'TEXT'");
 }
 

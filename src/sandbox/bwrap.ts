@@ -1,5 +1,6 @@
 import { closeSync, copyFileSync, existsSync, fstatSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import { parseHost } from '../broker/hosts.js';
 import { TvaultError } from '../errors.js';
 import { commandNotFound } from '../run/child.js';
 import { childEnvironment } from '../run/environment.js';
@@ -18,7 +19,9 @@ const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--di
 /** bubblewrap passes no signal on, and would end the sandbox on each. So it ignores them, and the command does not. */
 const IGNORING = [ENV, '--ignore-signal=INT,QUIT,TERM,HUP,USR1,USR2,ALRM'];
 /** The substitution ends when the relay, now listening, closes its output. */
-const WITH_RELAY = `[ "$(${ENV} -i "$0" ${GUEST_BROKER}/relay.cjs ${RELAY_PORT} 2>/dev/null &)" ] && exec "$@"
+const withRelay = (
+  forwarded: readonly string[],
+): string => `[ "$(${ENV} -i "$0" ${GUEST_BROKER}/relay.cjs ${RELAY_PORT} ${forwarded.join(' ')} 2>/dev/null &)" ] && exec "$@"
 echo "tvault: the sandbox cannot reach the broker." >&2; exit 125`;
 
 export async function inBubblewrap(guest: Guest): Promise<Launch> {
@@ -58,9 +61,9 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
   if (startBroker) {
     const folder = brokerFolder(guest);
     copyFileSync(join(__dirname, 'relay.cjs'), join(folder, 'relay.cjs'));
-    const letStart = (written: Promise<void>): void =>
+    const letStart = (written: Promise<void>, proxyUrl: string): void =>
       void written
-        .then(() => writeFileSync(join(folder, 'ready'), ''))
+        .then(() => writeFileSync(join(folder, 'ready'), proxyUrl))
         .catch(() => rmSync(folder, { recursive: true, force: true }));
     const reach = {
       listen: { path: join(folder, 'socket') },
@@ -96,7 +99,7 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
   ];
   const argv = [
     ...[...IGNORING, bwrap, '--args', asDescriptor(`${options.join('\0')}\0`), '--'],
-    ...(startBroker ? ['/bin/sh', '-c', WITH_RELAY, realpathSync(process.execPath)] : []),
+    ...(startBroker ? ['/bin/sh', '-c', withRelay(forwardedOf(guest)), realpathSync(process.execPath)] : []),
     ...[
       ENV,
       '--default-signal',
@@ -174,4 +177,12 @@ function fileSystemArguments(mounts: readonly Mount[]): string[] {
 function isInputFile(path: string): boolean {
   const [input, file] = [fstatSync(0), statSync(path, { throwIfNoEntry: false })];
   return input.isFile() && input.dev === file?.dev && input.ino === file.ino;
+}
+
+/** The tunnels to the host's loopback, which get the same port inside. Nothing in them is special to a shell. */
+function forwardedOf({ tunnelled }: Guest): string[] {
+  const local = tunnelled
+    .map((text) => parseHost(text))
+    .filter(({ host, port }) => /^(?:localhost|127\.0\.0\.1)$/.test(host) && port >= 1024);
+  return [...new Map(local.map(({ host, port }) => [port, `${host}:${port}`])).values()];
 }

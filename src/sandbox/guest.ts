@@ -30,7 +30,7 @@ export interface GivenFile {
 export interface Reach {
   readonly listen: { readonly path: string } | { readonly host: string };
   /** It leads a loopback port to the socket, and holds the command back until the broker's files are written. */
-  readonly relay?: { readonly port: number; readonly letStart: (written: Promise<void>) => void };
+  readonly relay?: { readonly port: number; readonly letStart: (written: Promise<void>, proxyUrl: string) => void };
   /** Where the guest sees the folder that the broker's files are written to. */
   readonly folder: string;
 }
@@ -43,6 +43,8 @@ export interface Guest {
   readonly files: readonly GivenFile[];
   /** The names of the secrets that it has handles for. */
   readonly brokered: readonly string[];
+  /** The hosts of --tunnel. */
+  readonly tunnelled: readonly string[];
   readonly sandbox: Sandbox;
   readonly scratch: Scratch;
   readonly repositories: Repositories;

@@ -1,6 +1,8 @@
 // Runs inside a sandbox that has no network: it leads a loopback port there to the broker's socket.
-import { closeSync, existsSync, openSync, writeSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
+import { once } from 'node:events';
+import { closeSync, existsSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { connect, createServer, type Socket } from 'node:net';
+import { connectThrough } from '../broker/connect.js';
 import { splice } from '../broker/splice.js';
 
 const socketPath = `${__dirname}/socket`;
@@ -19,5 +21,24 @@ function startCommand(): void {
   openSync('/dev/null', 'w');
 }
 
-const server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => splice(client, connect(socketPath)));
-server.listen({ host: '127.0.0.1', port: Number(process.argv[2]), backlog: 2048 }, startCommand);
+const listen = (port: number, onClient: (client: Socket) => void): Promise<unknown> =>
+  once(
+    createServer({ allowHalfOpen: true, noDelay: true }, onClient).listen({ host: '127.0.0.1', port, backlog: 2048 }),
+    'listening',
+  );
+
+/** For a client that knows nothing of proxies, such as a database's. */
+function forward(client: Socket, authority: string): void {
+  const proxy = new URL(readFileSync(`${__dirname}/ready`, 'utf8'));
+  client.on('error', () => undefined);
+  connectThrough(proxy, authority).then(
+    (socket) => splice(client, socket),
+    () => client.destroy(),
+  );
+}
+
+const [port, ...forwarded] = process.argv.slice(2);
+void Promise.all([
+  listen(Number(port), (client) => splice(client, connect(socketPath))),
+  ...forwarded.map((authority) => listen(Number(authority.split(':').pop()), (client) => forward(client, authority))),
+]).then(startCommand);

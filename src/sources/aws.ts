@@ -1,4 +1,5 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { defaultProvider } from '@aws-sdk/credential-provider-node';
 import { Outbound } from '../broker/outbound.js';
 import { callerEnvironment } from '../system/launch.js';
 import { certificatesIn, userRoots } from '../system/roots.js';
@@ -19,14 +20,24 @@ export function openSource(): Source {
   const environment = callerEnvironment();
   const { httpsAgent } = new Outbound(() => certificatesIn(environment, 'AWS_CA_BUNDLE') ?? userRoots(environment));
   const logger = { debug: silent, info: silent, warn: silent, error: silent };
+  const shared = { logger, maxAttempts: 1, requestHandler: { httpsAgent } };
+  // As for the AWS CLI, and unlike the SDK, keys in the environment come before AWS_PROFILE.
+  const {
+    AWS_ACCESS_KEY_ID: accessKeyId,
+    AWS_SECRET_ACCESS_KEY: secretAccessKey,
+    AWS_SESSION_TOKEN: sessionToken,
+  } = process.env;
+  const credentials =
+    accessKeyId && secretAccessKey
+      ? { accessKeyId, secretAccessKey, sessionToken: sessionToken || undefined }
+      : defaultProvider({ logger, clientConfig: shared });
   const clients = new Map<string | undefined, SecretsManagerClient>();
 
   return async ({ path, version }, abortSignal) => {
     // The AWS CLI reads the second variable, and the SDK does not.
     const region =
       /^arn:.*?:.*?:(.*?):/.exec(path)?.[1] ?? (process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined);
-    if (!clients.has(region))
-      clients.set(region, new SecretsManagerClient({ region, logger, maxAttempts: 1, requestHandler: { httpsAgent } }));
+    if (!clients.has(region)) clients.set(region, new SecretsManagerClient({ region, credentials, ...shared }));
     const command = new GetSecretValueCommand({
       SecretId: path,
       [VERSION_ID.test(version ?? '') ? 'VersionId' : 'VersionStage']: version,
@@ -45,6 +56,9 @@ function failureOf(error: AwsError): Error {
   if (name === 'Refusal' || name === 'TvaultError') return error;
   if (name === 'ResourceNotFoundException')
     return missing('Check the name, and the account and region of AWS_PROFILE and AWS_REGION.');
+  if (name === 'AccessDenied') return denied("Allow sts:AssumeRole on the profile's role.");
+  if (/multi-factor|mfa_serial/i.test(message))
+    return noLogin('tvault asks for no MFA code. Use `aws configure export-credentials`.');
   if (name.startsWith('AccessDenied')) return denied('Allow secretsmanager:GetSecretValue on it.');
   if (name === 'DecryptionFailure') return denied('Allow kms:Decrypt on its key, and check that the key is enabled.');
   if (NO_LOGIN.test(name)) return noLogin('Run `aws sso login`, or set AWS_PROFILE or the access key.');

@@ -31,6 +31,7 @@ type Content = Awaited<ReturnType<Source>>;
 export async function fetchEach(references: readonly Reference[]): Promise<(string | TvaultError)[]> {
   // The SDKs warn of deprecations that are not the user's to act on.
   process.removeAllListeners('warning');
+  keepFromHelpers();
   const patience = process.env.TVAULT_SOURCE_TIMEOUT || '20s';
   const deadline = Date.now() + parseDuration(patience, 'TVAULT_SOURCE_TIMEOUT');
   const timeUp = new AbortController();
@@ -84,6 +85,14 @@ export async function fetchAll(references: readonly Reference[]): Promise<[uri: 
   );
 }
 
+/** The SDKs start programs, such as `az`, with every variable that they can list. These can still be read by name. */
+function keepFromHelpers(): void {
+  const own = Object.keys(process.env).filter((name) => /^TVAULT_(?:(?:NEW_)?PASSPHRASE|IDENTITY_KEY)/.test(name));
+  if (own.length === 0) return;
+  process.env = { ...process.env };
+  for (const name of own) Object.defineProperty(process.env, name, { enumerable: false });
+}
+
 async function patiently(read: () => Promise<Content>, deadline: number): Promise<Content> {
   for (let retries = 0; ; retries++) {
     try {
@@ -113,10 +122,15 @@ function pick(content: Content, field?: string): string {
       `Check the #field.${didYouMean(field ?? '', fields.keys())}`,
     );
   if (typeof value === 'string') return pick(value);
-  // Parsing has already rounded such a number.
+  // Parsing has already rounded a long number, and respelt one such as 1.50.
   return JSON.stringify(value, (_key, each: unknown) => {
-    if (typeof each !== 'number' || Math.abs(each) <= Number.MAX_SAFE_INTEGER) return each;
-    throw new SourceError('other', 'that field holds a number too long to read exactly', 'Store it there as a string.');
+    if (typeof each !== 'number' || Number.isSafeInteger(each) || (each !== value && !Number.isInteger(each)))
+      return each;
+    throw new SourceError(
+      'other',
+      'that field holds a number that cannot be read exactly',
+      'Store it there as a string.',
+    );
   });
 }
 

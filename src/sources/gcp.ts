@@ -1,10 +1,13 @@
 import { buf as crc32c } from 'crc-32/crc32c.js';
 import { GoogleAuth } from 'google-auth-library';
-import { Outbound } from '../broker/outbound.js';
+import { outbound } from './google-fetch.js';
 import { denied, gone, missing, noLogin, type Source, SourceError, unexpected } from './source.js';
 
-const PATIENCE_MS = 60_000;
 const LOG_IN = 'Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS.';
+
+interface LoginError extends NodeJS.ErrnoException {
+  readonly status?: number;
+}
 
 interface Body {
   readonly payload?: { data?: string; dataCrc32c?: string };
@@ -12,23 +15,6 @@ interface Body {
 }
 
 export function openSource(): Source {
-  const outbound = new Outbound();
-  // The library's own takes 70 ms to load, and would not know the user's authorities.
-  async function fetchImplementation(
-    url: string | URL | Request,
-    { method, headers, body }: RequestInit = {},
-  ): Promise<Response> {
-    const call = {
-      method,
-      headers: Object.fromEntries(new Headers(headers)),
-      body: (body as URLSearchParams | undefined)?.toString(),
-    };
-    const answer = await outbound.call(new URL(url as string), { ...call, signal: AbortSignal.timeout(PATIENCE_MS) });
-    return new Response(answer.body.toString(), {
-      status: answer.status,
-      headers: { 'content-type': answer.headers['content-type'] ?? '' },
-    });
-  }
   let auth: GoogleAuth | undefined;
 
   async function credentials(projectId: string): Promise<Record<string, string>> {
@@ -38,12 +24,10 @@ export function openSource(): Source {
     auth ??= new GoogleAuth({
       projectId,
       scopes: 'https://www.googleapis.com/auth/cloud-platform',
-      clientOptions: { transporterOptions: { fetchImplementation } },
     });
     return auth.getRequestHeaders().then(
       (headers) => Object.fromEntries(headers),
-      ({ status, code, config }: { status?: number; code?: unknown; config?: unknown }) =>
-        Promise.reject(config && (status === undefined || status >= 429) ? unexpected(status, code) : noLogin(LOG_IN)),
+      (error: LoginError) => Promise.reject(loginFailureOf(error)),
     );
   }
 
@@ -69,4 +53,16 @@ function failureOf(status: number, error: Body['error'], retryAfter?: string): S
   if (error?.status === 'FAILED_PRECONDITION' && state)
     return gone(state, 'Use `gcloud secrets versions enable`, or refer to another version.');
   return unexpected(status, error?.status, retryAfter);
+}
+
+function loginFailureOf({ cause, status = 0, code }: LoginError): Error {
+  // The library wraps what google-fetch.ts throws.
+  if (cause instanceof Error && ['SourceError', 'Refusal', 'TvaultError'].includes(cause.name)) return cause;
+  if (code === 'ENOENT')
+    return new SourceError(
+      'login',
+      'a file that the login needs is missing',
+      'Check the path in GOOGLE_APPLICATION_CREDENTIALS.',
+    );
+  return status >= 500 ? unexpected(status, code) : noLogin(LOG_IN);
 }

@@ -31,7 +31,7 @@ export const SOURCES = {
     path: /^[a-z\d][a-z\d.:-]*\/[\w-]+$/,
     version: /^[\w-]+$/,
     unlockedBy:
-      /^(?:GOOGLE_(?:APPLICATION_CREDENTIALS|OAUTH_ACCESS_TOKEN)|CLOUDSDK_AUTH_(?:ACCESS_TOKEN\w*|CREDENTIAL_FILE_OVERRIDE))$/,
+      /^(?:GOOGLE_(?:APPLICATION_CREDENTIALS|OAUTH_ACCESS_TOKEN)|CLOUDSDK_AUTH_(?:ACCESS_TOKEN\w*|CREDENTIAL_FILE_OVERRIDE))$/i,
   },
 };
 

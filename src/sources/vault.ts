@@ -19,11 +19,24 @@ interface Mount {
 interface Body {
   readonly errors?: unknown[];
   readonly auth?: { client_token?: string };
-  readonly data?: { path?: string; options?: { version?: string }; data?: object; metadata?: { destroyed?: boolean } };
+  readonly data?: {
+    path?: string;
+    type?: string;
+    options?: { version?: string };
+    data?: object;
+    metadata?: { destroyed?: boolean };
+  };
 }
 
-const setting = (name: string): string | undefined =>
-  process.env[`BAO_${name}`] || process.env[`VAULT_${name}`] || undefined;
+/** A token for one server must not go to the other. */
+function setting(name: string): string | undefined {
+  const { BAO_ADDR, VAULT_ADDR } = process.env;
+  const families = !BAO_ADDR ? ['VAULT'] : VAULT_ADDR && VAULT_ADDR !== BAO_ADDR ? ['BAO'] : ['BAO', 'VAULT'];
+  return families.map((family) => process.env[`${family}_${name}`]).find(Boolean);
+}
+
+/** A secret id may be good for one login only, so its token is kept until it is refused. */
+let appRoleToken: string | undefined;
 
 export function openSource(): Source {
   const environment = callerEnvironment();
@@ -64,9 +77,10 @@ export function openSource(): Source {
     const [given, role_id, file] = [setting('TOKEN'), setting('ROLE_ID'), join(homedir(), '.vault-token')];
     // With none, a local Vault Agent may add its own.
     if (given || !role_id) return (given ?? (existsSync(file) ? readText(file, file, 65_536) : '')).trim();
+    if (appRoleToken) return appRoleToken;
     const body = JSON.stringify({ role_id, secret_id: setting('SECRET_ID') });
     const answer = await call(`auth/${setting('APPROLE_MOUNT') ?? 'approle'}/login`, { method: 'POST', body, signal });
-    if (answer.json.auth?.client_token) return answer.json.auth.client_token;
+    if (answer.json.auth?.client_token) return (appRoleToken = answer.json.auth.client_token);
     throw [400, 403].includes(answer.status)
       ? noLogin('Check VAULT_ROLE_ID and VAULT_SECRET_ID.')
       : failureOf(answer, true);
@@ -76,10 +90,13 @@ export function openSource(): Source {
   async function mountOf(path: string, request: Call): Promise<Mount> {
     const answer = await call(`sys/internal/ui/mounts/${path}`, request);
     if (answer.status !== 200 && answer.status !== 404) throw failureOf(answer, 'x-vault-token' in request.headers!);
+    // Another engine would make a new credential at each read.
+    if (!/^(?:kv|generic|cubbyhole)$/.test(answer.json.data?.type ?? 'kv'))
+      throw new SourceError('other', 'its mount is not a key-value one', 'Refer to a KV mount.');
     return { path: answer.json.data?.path ?? '', isVersioned: answer.json.data?.options?.version === '2' };
   }
 
-  return async ({ path, version }, signal) => {
+  const read: Source = async ({ path, version }, signal) => {
     const bearer = await once('token', () => token(signal));
     if (/[^!-~]/.test(bearer)) throw noLogin(LOG_IN);
     const request: Call = { headers: bearer ? { 'x-vault-token': bearer } : {}, signal };
@@ -103,6 +120,16 @@ export function openSource(): Source {
     if (answer.status === 200 && fields) return fields as Record<string, unknown>;
     throw failureOf(answer, bearer !== '');
   };
+  const keptToken = appRoleToken;
+  return (location, signal) =>
+    read(location, signal).catch((error: SourceError) => {
+      if (keptToken === undefined || !['login', 'denied'].includes(error.trouble)) throw error;
+      if (appRoleToken === keptToken) {
+        appRoleToken = undefined;
+        shared.clear();
+      }
+      return read(location, signal);
+    });
 }
 
 function failureOf({ status, headers, json }: Answer & { json: Body }, hasToken: boolean): SourceError {

@@ -14,7 +14,12 @@ export const hasVault = (folder: string): boolean =>
   checkFolder(folder) && statSync(vaultPath(folder), { throwIfNoEntry: false }) !== undefined;
 
 export function requireVault(folder: string): void {
-  if (!hasVault(folder)) throw new TvaultError('no_vault', `There is no vault in ${folder}.`, 'tvault init');
+  if (!hasVault(folder))
+    throw new TvaultError(
+      'no_vault',
+      `There is no vault in ${folder}.`,
+      process.env.TVAULT_IDENTITY_KEY ? 'For a sealed file: tvault run --sealed FILE -- COMMAND' : 'tvault init',
+    );
 }
 
 export function createFolder(folder: string): void {

@@ -39,6 +39,9 @@ const LINES = {
     `${paint(90, time())} ${paint('1;32', level())} ${words(2 + below(5))} GET ${paint(36, path())} id=${text(HEX, 16)} ${below(900)}ms\n`,
   json: () => `${JSON.stringify({ time: time(), level: level(), msg: words(4), url: `https://api.test${path()}` })}\n`,
   base64: () => `${text(`${ALPHANUMERIC}+/`, 76)}\n`,
+  minified: () =>
+    `function ${text('abcdefgh', 2)}(e,t){return e.${pick(WORDS)}?t("${pick(WORDS)}",${below(999)}):void 0};`,
+  blob: () => text(`${ALPHANUMERIC}+/`, 4096),
   binary: () => String.fromCharCode(...Array.from({ length: 128 }, () => below(256))),
   repeated: () => 'a'.repeat(4096),
 };

@@ -9,8 +9,20 @@ import { secrets, writeStream } from './data.mjs';
 import { mcp } from './mcp.mjs';
 import { printRow, race, report, reportLimit } from './measure.mjs';
 import { sandbox, scopes } from './sandbox.mjs';
+import { scale } from './scale.mjs';
 import { sources } from './sources.mjs';
-import { argon2Script, emptyScript, passThrough, peers, piped, scratch, spawnScript, vault } from './workspace.mjs';
+import {
+  argon2Script,
+  emptyScript,
+  env,
+  inTerminal,
+  passThrough,
+  peers,
+  piped,
+  scratch,
+  spawnScript,
+  vault,
+} from './workspace.mjs';
 
 const fifty = secrets(50);
 const small = vault('small', fifty);
@@ -117,7 +129,14 @@ function streams() {
 }
 
 function untuned() {
-  for (const kind of ['json', 'base64', 'binary']) throughRun(stream(kind), [[`256 MiB of ${kind}`, small]]);
+  for (const kind of ['json', 'base64', 'blob', 'minified', 'binary'])
+    throughRun(stream(kind), [[`256 MiB of ${kind}`, small]]);
+  const tiny = ['node', '-e', 'for (let i = 0; i < 300000; i++) fs.writeSync(1, `line ${i}\\n`)'];
+  const [bare, wrapped] = race([passThrough(...tiny), small('run', '--', ...tiny)].map(piped), 5);
+  report('300,000 tiny writes', wrapped, bare);
+  const head = ['head', '-c', String(32 << 20), stream('log')];
+  const [direct, onTerminal] = race([{ argv: head, env }, small('run', '--', ...head)].map(inTerminal), 5);
+  report('32 MiB of log on a terminal / no wrapper at all', onTerminal, direct);
   const nearMatch = () => `${fifty.SECRET_1.slice(0, -1)} `;
   throughRun(stream('near', nearMatch), [['256 MiB of near-matches', small]]);
   const repeats = vault('repeats', { ...fifty, SECRET_0: `${'a'.repeat(60_000)}b` });
@@ -161,6 +180,7 @@ const parts = {
   sandbox,
   scopes,
   sources,
+  scale,
   peers: againstPeers,
 };
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}. Medians.\n`);

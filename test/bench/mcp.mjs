@@ -18,16 +18,17 @@ async function race(contenders, rounds) {
   return times.map(median);
 }
 
-async function connect(tvault) {
+export async function connect(tvault, editPolicy) {
   tvault.now(['mcp', 'init', '--force']);
+  editPolicy?.(`${tvault.folder}/mcp-policy.yaml`);
   tvault.now(['unlock', '--max', '10m']);
   const { argv, env } = tvault.withAgent('mcp');
   const client = new Client({ name: 'bench', version: '1' });
-  await client.connect(new StdioClientTransport({ command: argv[0], args: argv.slice(1), env }));
+  await client.connect(new StdioClientTransport({ command: argv[0], args: argv.slice(1), env, cwd: tvault.cwd }));
   return client;
 }
 
-const calling = (client, name, input) => async () => {
+export const calling = (client, name, input) => async () => {
   const { isError, content } = await client.callTool({ name, arguments: input });
   if (isError) throw new Error(content[0].text);
 };

@@ -1,11 +1,9 @@
 import { createHash } from 'node:crypto';
-import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
-import { connect } from 'node:net';
 import { join } from 'node:path';
 import { secrets } from './data.mjs';
 import { race, report, reportAdded } from './measure.mjs';
-import { scratch, vault } from './workspace.mjs';
+import { askAgent, scratch, vault } from './workspace.mjs';
 
 export function sandbox() {
   const tvault = vault('sandboxed', secrets(50));
@@ -22,14 +20,9 @@ export function sandbox() {
   reportAdded('the same with the broker / without', brokered, confined, 100);
 }
 
-/** Straight to the agent, since a thousand processes would take a minute. */
-async function startScope({ folder }, label) {
-  const socket = connect(join(folder, 'agent.sock'));
-  await once(socket, 'data');
+function startScope(tvault, label) {
   const project = `scope-${createHash('sha256').update(label).digest('hex').slice(0, 40)}`;
-  const request = { action: 'redact', project, input: {}, scope: { label, profile: 'default' } };
-  socket.write(`${JSON.stringify({ type: 'perform', request, caller: { front_end: 'bench' } })}\n`);
-  await once(socket.resume(), 'close');
+  return askAgent(tvault, { action: 'scope-start', project, input: {}, scope: { label, profile: 'default' } });
 }
 
 export async function scopes() {

@@ -1,7 +1,9 @@
 // A scratch home with vaults, baseline scripts and peers.
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -28,6 +30,15 @@ export function vault(name, secrets) {
   return Object.assign(contender, { now, withAgent, folder: locked.TVAULT_DIR });
 }
 
+/** For setting up, where a thousand processes would take a minute. */
+export async function askAgent({ folder }, request) {
+  const socket = connect(join(folder, 'agent.sock'));
+  await once(socket, 'data');
+  socket.write(`${JSON.stringify({ type: 'perform', request, caller: { front_end: 'bench' } })}\n`);
+  const { error } = JSON.parse(Buffer.concat(await socket.toArray()));
+  if (error) throw new Error(error.message);
+}
+
 function script(name, source) {
   const file = join(scratch, `${name}.cjs`);
   writeFileSync(file, source);
@@ -50,6 +61,20 @@ export const piped = (contender) => ({
   ...contender,
   argv: ['bash', '-o', 'pipefail', '-c', '"$@" | cat', 'bash', ...contender.argv],
 });
+
+/** Gives a contender a pseudo-terminal that is read as fast as it can be. */
+export const inTerminal = (contender) => ({
+  ...contender,
+  argv: ['python3', '-c', TERMINAL, ...contender.argv],
+});
+
+const TERMINAL = `import os, pty, sys
+pid, terminal = pty.fork()
+if pid == 0: os.execvp(sys.argv[1], sys.argv[1:])
+try:
+    while os.read(terminal, 65536): pass
+except OSError: pass
+sys.exit(os.waitpid(pid, 0)[1] >> 8)`;
 
 // Pinned, because the switches that turn telemetry off differ between versions.
 const PEERS = ['@dotenvx/dotenvx@2.38.2', 'varlock@1.20.0'];

@@ -50,6 +50,13 @@ describe('hidden', () => {
     ['base64url', '???>>>~~~???', Buffer.from('???>>>~~~???').toString('base64url')],
     ['wrapped and indented base64', KEY, b64(KEY).replace(/.{7}(?=.)/g, '$&\r\n    ')],
     ['hex', KEY, Buffer.from(KEY).toString('hex')],
+    [
+      'a Buffer as Node prints it',
+      KEY,
+      Buffer.from(KEY)
+        .toString('hex')
+        .replace(/..(?=.)/g, '$& '),
+    ],
     ['upper-case wrapped hex', KEY, Buffer.from(KEY).toString('hex').toUpperCase().replace(/.{60}/, '$&\n')],
     ['encodeURIComponent', AWKWARD, encodeURIComponent(AWKWARD)],
     ['a form', 'two words & ü*~', new URLSearchParams({ a: 'two words & ü*~' }).toString().slice(2)],

@@ -72,6 +72,7 @@ test('its only network is the broker, which refuses what is not listed', async (
   expect(await run(call, ['--only', 'OTHER'])).toMatchObject({ stdout: '000', status: 7 });
   expect(other.connections).toBe(0);
   expect((await run(call, ['--only', 'OTHER', '--allow-host', other.host])).stdout).toBe('200');
+  expect((await run(`${call} -k --noproxy '*'`, ['--only', 'OTHER', '--tunnel', other.host])).stdout).toBe('200');
   const ownServer = `node -e 's = http.createServer((q, r) => r.end("own")).listen(8000, () => fetch("http://localhost:8000").then((r) => r.text()).then((t) => (console.log(t), process.exit())))'`;
   expect((await run(ownServer, ['--only', 'OTHER', '--allow-host', 'api.test'])).stdout).toBe('own\n');
 });

@@ -69,8 +69,12 @@ test('names, ARNs of another region, versions, stages and fields; and nothing el
   expect(await home.error('get D', { env })).toMatchObject({ hint: expect.stringContaining('aws sso login') });
   mkdirSync(join(home.dir, '.aws'));
   const login = home.write('login.json', '{"Version":1,"AccessKeyId":"dummy","SecretAccessKey":"dummy"}');
-  home.write('.aws/config', `[profile work]\nregion = us-east-1\ncredential_process = cat ${login}\n`);
+  home.write(
+    '.aws/config',
+    `[profile work]\nregion = us-east-1\ncredential_process = env > ${home.dir}/helper-env; cat ${login}\n`,
+  );
   expect(await home.ok('get A', { env: { ...env, AWS_PROFILE: 'work' } })).toBe(KEY);
+  expect(home.read('helper-env')).toMatch(/^(?![^]*PASSPHRASE)[^]*AWS_PROFILE/);
 });
 
 test('a missing, deleted or binary secret, or a field of plain text, is named with a remedy', async (context) => {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { CERTIFICATES } from '../support/api.mjs';
-import { serve } from '../support/broker.mjs';
+import { serve, startBroker } from '../support/broker.mjs';
 import { openPage, startLink } from '../support/browser.mjs';
 import { counterpart } from '../support/counterparts.mjs';
 import { connect } from '../support/mcp.mjs';
@@ -191,6 +191,7 @@ test('a reference works over MCP, through the broker and in a sandbox', async (c
     stdout: '«vault:DB» []\n1\n',
     note: expect.stringContaining('VAULT_TOKEN'),
   });
+  expect((await run('echo "[$VAULT_TOKEN]"', { secrets: [] })).stdout).toBe('[]\n');
   await call('http_request', { url: api.url, headers: { 'x-api-key': '{{vault:API}}' } });
   expect(api.requests.map(({ headers }) => headers['x-api-key'])).toEqual(Array(3).fill('dummy-user-name'));
 });
@@ -243,4 +244,26 @@ test('only the passphrase itself creates or changes a reference: not the agent, 
   expect(
     (await fetch(new URL('api/replace', ui.url), { method: 'POST', headers, body: `name=REF&value=${KEY}` })).status,
   ).toBe(400);
+});
+
+test("a broker's reference is fetched again after a minute, and only for requests that may carry it", async (context) => {
+  const api = await serve(undefined, { secure: false });
+  const home = await homeWithVault(context, { API: 'app#password' });
+  await home.ok(['edit', 'API', '--host', api.url]);
+  // The clock that the broker sees is moved on by a file.
+  const clock = home.write(
+    'clock.cjs',
+    `const { now } = Date; Date.now = () => now() + Number(require('fs').readFileSync('${home.write('offset', '0')}'));`,
+  );
+  const { send, variables } = await startBroker(home, [], { launcher: ['node', '--require', clock, '--'] });
+  const sent = async () =>
+    JSON.parse((await send(api.url, { headers: { 'x-api-key': variables.API } })).text).error?.message ??
+    api.requests.at(-1).headers['x-api-key'];
+  await home.admin(`${home.mount}/data/app`, { data: { password: 'second-dummy-value' } });
+  expect(await sent()).toBe(KEY);
+  home.write('offset', '61000');
+  expect(await sent()).toBe('second-dummy-value');
+  await home.admin(`${home.mount}/metadata/app`, {}, 'DELETE');
+  home.write('offset', '122000');
+  expect(await sent()).toContain('no such secret');
 });

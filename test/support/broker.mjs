@@ -19,8 +19,8 @@ export async function brokered(handler, { rules, value = KEY, others, ...options
 }
 
 /** `tvault broker`, with a client that sends it whole URLs. */
-export async function startBroker(home, flags = [], options = {}) {
-  const child = home.start([TVAULT, 'broker', '--json', ...flags], options);
+export async function startBroker(home, flags = [], { launcher = [], ...options } = {}) {
+  const child = home.start([...launcher, TVAULT, 'broker', '--json', ...flags], options);
   onTestFinished(async () => void (child.kill(), await child.result));
   await expect.poll(child.text).toMatch(/\n$/);
   const { variables } = JSON.parse(child.text());

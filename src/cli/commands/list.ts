@@ -56,7 +56,8 @@ async function show(
   }
   const showHolder = found.some(({ project }) => project !== invocation.project);
   const holder = (text: string): string[] => (showHolder ? [text] : []);
-  const source = (text = ''): string[] => (found.some(({ ref }) => ref) ? [text] : []);
+  const showSource = found.some(({ ref }) => ref);
+  const source = (text = ''): string[] => (showSource ? [text] : []);
   const heading = [
     'NAME',
     ...holder(holderHeading),

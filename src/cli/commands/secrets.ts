@@ -102,10 +102,13 @@ const detailsOf = (invocation: Invocation): Details => ({
 
 function confirmStored(invocation: Invocation, verb: string, stored: Stored): void {
   const { name, project, exposure, version } = stored;
+  const undo = stored.created
+    ? ''
+    : ` It replaces a value; \`tvault rollback ${name} --to ${version - 1}\` brings that back.`;
   const guess = stored.guessed_plain ? ' It is too short or too ordinary to hide, so it shows in output.' : '';
   invocation.confirm(
     stored,
-    `${verb} ${name}${stored.ref ? `, a reference to ${stored.ref},` : ''} as ${exposure} in project ${project} (version ${version}).${guess}${rulesText(stored)}`,
+    `${verb} ${name}${stored.ref ? `, a reference to ${stored.ref},` : ''} as ${exposure} in project ${project} (version ${version}).${guess}${rulesText(stored)}${undo}`,
   );
 }
 

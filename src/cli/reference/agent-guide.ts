@@ -15,9 +15,9 @@ export const AGENT_GUIDE = {
     },
     {
       step: 'use the narrowest path',
-      why: 'Give a command only the secrets that it needs. In the text of -c, put {{vault:NAME}} bare or in double quotes, never in single quotes.',
+      why: 'Give a command only what it needs, plain settings such as PGHOST included. generate replaces a name that exists. In the text of -c, put {{vault:NAME}} bare or in double quotes, never in single quotes.',
       commands: [
-        'tvault run --only DATABASE_URL -- npm run migrate',
+        'tvault run --only DATABASE_URL --prefix PG -- npm run migrate',
         `tvault run -c 'curl -H "Authorization: Bearer {{vault:API_KEY}}" https://api.example.com'`,
         'tvault generate SESSION_SECRET -d "Signs cookies"',
       ],

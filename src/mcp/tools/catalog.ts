@@ -63,7 +63,8 @@ const listing = (name: string, description: string, { spansProjects = false } = 
         project: secret.project,
         description: secret.description,
         version: secret.version,
-        exposure: !secret.hosts && isUseOnlyUnder(setup.policy, secret.name) ? 'use-only' : secret.exposure,
+        exposure:
+          secret.exposure === 'secret' && isUseOnlyUnder(setup.policy, secret.name) ? 'use-only' : secret.exposure,
         ref: secret.ref,
         hosts: secret.hosts as string[] | undefined,
         updated_at: secret.updated_at,

@@ -21,7 +21,7 @@ export const SECRET_TOOLS: readonly Tool[] = [
   tool({
     name: 'vault_generate_secret',
     description:
-      'Store a random value, 32 characters by default, without showing it. An old value stays in the history.',
+      'Store a random value, 32 characters by default, without showing it. It replaces any value under that key, which stays in the history.',
     right: 'write',
     effect: 'replaces',
     input: {
