@@ -25,6 +25,6 @@ export default defineConfig(
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
   forbid(['src/operations/**'], FRONT_ENDS),
-  forbid(['src/{vault,run,formats,system,audit,scan,broker,sandbox}/**'], [...FRONT_ENDS, 'operations']),
+  forbid(['src/{vault,run,formats,system,audit,scan,broker,sandbox,sources}/**'], [...FRONT_ENDS, 'operations']),
   forbid(['src/redact/**'], [...FRONT_ENDS, 'operations', 'vault', 'run', 'system']),
 );

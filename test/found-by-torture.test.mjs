@@ -26,10 +26,8 @@ test('commands_allow refuses an unclosed quote that ends in an escaped one', () 
 });
 
 test('commands_allow refuses an unclosed quote full of backslashes at once', () => {
-  const began = performance.now();
-  // Few enough to end even if each one multiplies the time.
-  expect(() => allowedWords(ECHO_ONLY, `echo "${'\\'.repeat(40)}`)).toThrow('shell syntax');
-  expect(performance.now() - began).toBeLessThan(200);
+  // A pattern that backtracks would never finish.
+  expect(() => allowedWords(ECHO_ONLY, `echo "${'\\'.repeat(200)}`)).toThrow('shell syntax');
 });
 
 test.for([

@@ -1,7 +1,7 @@
 import { type Assignment, errorAt } from './dotenv.js';
 import { lineAt } from './text.js';
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]*/g;
 const HINT = 'Give one object of names and values, such as {"KEY":"value"}.';
 
 /** Reads one object of strings, numbers and booleans, as TinyVault and Doppler export. */
@@ -14,10 +14,7 @@ export function parseFlatJson(text: string, file: string): Assignment[] {
     throw errorAt(position ? `${file}:${lineAt(text, Number(position))}` : file, 'this is not valid JSON', HINT);
   }
   if (!text.trimStart().startsWith('{')) throw errorAt(file, 'this is not a JSON object', HINT);
-  // Numbers are kept as written: parsing would round a long one, and turn 1.10 into 1.1.
-  const object = JSON.parse(
-    text.replace(STRING_OR_NUMBER, (token) => (token[0] === '"' ? token : `"${token}"`)),
-  ) as object;
+  const object = JSON.parse(withNumbersQuoted(text)) as object;
   return Object.entries(object).map(([name, value]: [string, unknown], index) => {
     const place = `${file}, entry ${index + 1}`;
     if (typeof value === 'string' || typeof value === 'boolean')
@@ -27,5 +24,15 @@ export function parseFlatJson(text: string, file: string): Assignment[] {
       `the value${/^\w{1,64}$/.test(name) ? ` of ${name}` : ''} is not a string, a number or a boolean`,
       HINT,
     );
+  });
+}
+
+/** Keeps numbers as written: parsing would round a long one, and turn 1.10 into 1.1. */
+function withNumbersQuoted(json: string): string {
+  // One pattern for a whole string would overflow the stack on a long one.
+  let inString = false;
+  return json.replace(ESCAPE_QUOTE_OR_NUMBER, (token) => {
+    if (token === '"') inString = !inString;
+    return inString || token === '"' ? token : `"${token}"`;
   });
 }

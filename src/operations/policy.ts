@@ -128,7 +128,7 @@ export function requireKeysAllowed(policy: Policy | undefined, names: readonly s
   throw new TvaultError(code, message, hint, names);
 }
 
-const WORD = /(?:'[^']*'|"(?:[^"\\$`]|\\["\\$`]|\\(?=[^\n]))*"|\\[^\n]|[^\s'"\\;&|<>()$`])+/y;
+const WORD = /(?:'[^']*'|"(?:[^"\\$`]|\\["\\$`]|\\(?=[^\n"\\$`]))*"|\\[^\n]|[^\s'"\\;&|<>()$`])+/y;
 
 /** The words of a command that `commands_allow` lets run without a shell. */
 export function allowedWords(policy: Policy, text: string): string[] {

@@ -1,11 +1,11 @@
 import { closeSync, fsyncSync, openSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
-import { errnoOf } from '../errors.js';
+import { errnoOf, reasonOf, TvaultError } from '../errors.js';
 import { pause } from './blocking.js';
 import { isWindows } from './platform.js';
 
 /**
- * Writes a file of mode 0600 whole or not at all, and durably. After a failure, `path` is as it was.
+ * Writes a file of mode 0600 whole or not at all, and durably. After a system error, `path` is as it was.
  * Nobody else may be using `temporary`, which must be in the same folder.
  */
 export function writeDurably(path: string, data: Uint8Array | string, temporary = `${path}.${process.pid}.tmp`): void {
@@ -17,7 +17,7 @@ export function writeDurably(path: string, data: Uint8Array | string, temporary 
     rmSync(temporary, { force: true });
     throw error;
   }
-  if (!isWindows) syncFolder(dirname(path));
+  if (!isWindows) syncFolderOf(path);
 }
 
 /** Windows refuses while a reader, or a virus scanner, has the old file open. */
@@ -31,15 +31,20 @@ function replace(from: string, to: string, triesLeft = isWindows ? 100 : 0): voi
   }
 }
 
-function syncFolder(folder: string): void {
-  const fd = openSync(folder, 'r');
+function syncFolderOf(path: string): void {
+  let fd: number | undefined;
   try {
-    fsyncSync(fd);
+    fsyncSync((fd = openSync(dirname(path), 'r')));
   } catch (error) {
     // Some network and shared file systems cannot sync a folder.
-    if (errnoOf(error) !== 'EINVAL') throw error;
+    if (errnoOf(error) === 'EINVAL') return;
+    throw new TvaultError(
+      'failed',
+      `The change to ${path} is in effect, but may not survive a power cut: ${reasonOf(error)}.`,
+      'Check the disk, and make a backup on another one.',
+    );
   } finally {
-    closeSync(fd);
+    if (fd !== undefined) closeSync(fd);
   }
 }
 

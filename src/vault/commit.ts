@@ -62,6 +62,7 @@ function replaceVault(folder: string, bytes: Buffer): void {
     // One name for all writers, so that what a killed writer left is cleared by the next.
     writeDurably(path, bytes, `${path}.tmp`);
   } catch (error) {
+    if (error instanceof TvaultError) throw error;
     throw new TvaultError(
       'failed',
       `Cannot write ${path}: ${reasonOf(error)}. The vault is whole, but the change is not saved.`,

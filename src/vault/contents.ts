@@ -1,5 +1,5 @@
 import { damaged, newerFormat, parseSection } from './format.js';
-import { checkObject, checkRecords } from './record-checks.js';
+import { checkObject, checkRecords, requireStorable } from './record-checks.js';
 import {
   ALL_PROJECTS,
   type FileRecord,
@@ -155,6 +155,7 @@ export class Contents {
   }
 
   putFile(project: string, record: FileRecord): void {
+    requireStorable(record, true);
     this.edit(`files/${project}`).set(record.name, record);
   }
 
@@ -169,12 +170,14 @@ export class Contents {
   }
 
   putOAuthClient(provider: string, record: SecretRecord | undefined): void {
-    if (record) this.edit(OAUTH_SECTION).set(provider, record);
-    else this.remove(OAUTH_SECTION, provider);
+    if (!record) return this.remove(OAUTH_SECTION, provider);
+    requireStorable(record, false);
+    this.edit(OAUTH_SECTION).set(provider, record);
   }
 
   /** Makes this the secret's last version, in use or deleted as the record says. */
   putSecret(project: string, record: SecretRecord): void {
+    requireStorable(record, false);
     const [into, from] = record.deleted_at ? (['deleted', 'secrets'] as const) : (['secrets', 'deleted'] as const);
     this.remove(sectionsOf(project)[from], record.name);
     this.edit(sectionsOf(project)[into]).set(record.name, record);

@@ -103,7 +103,8 @@ const crcLine = (bytes: Buffer): string => `crc ${crc32(bytes).toString(16).padS
 
 function checkHeader(path: string, parsed: unknown): Header {
   const { kdf, key } = (parsed ?? {}) as Partial<Header>;
-  if (kdf?.algorithm !== 'argon2id' || typeof key !== 'string' || !/^[\w+/]{22}==$/.test(kdf.salt)) {
+  const hasSalt = typeof kdf?.salt === 'string' && /^[\w+/]{22}==$/.test(kdf.salt);
+  if (kdf?.algorithm !== 'argon2id' || typeof key !== 'string' || !hasSalt) {
     throw damaged(path, 'its header is incomplete');
   }
   const within = (field: keyof KdfCost, least: number): boolean =>
