@@ -20,7 +20,7 @@ const MAX_ALLOWANCE = 8;
 /** Makes the secrets ready for a redactor. Where two share a form, the earlier one names it. */
 export function compilePatterns(secrets: readonly Secret[]): Patterns {
   const { exact, wrapping } = formsOf(secrets);
-  return { exact: new PatternSet(exact.values()), wrapping: new PatternSet(wrapping.values()) };
+  return { exact: new PatternSet(exact), wrapping: new PatternSet(wrapping) };
 }
 
 /** Every byte string to hide, by its bytes. */

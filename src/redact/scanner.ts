@@ -15,8 +15,9 @@ export class PatternSet {
   /** The length of the shortest pattern, or 0 unless all are ASCII. */
   readonly shortestAscii: number;
 
-  constructor(patterns: Iterable<Pattern>) {
-    this.patterns = [...patterns].sort((a, b) => (a.bytes < b.bytes ? -1 : 1));
+  constructor(byBytes: ReadonlyMap<string, Pattern>) {
+    // Sorting bare strings needs no comparator, and is the faster for it.
+    this.patterns = [...byBytes.keys()].sort().map((bytes) => byBytes.get(bytes)!);
     this.current = new Automaton(this.patterns);
     this.shortestAscii = this.patterns.reduce(
       (least, { bytes }) => (/[\x80-\xff]/.test(bytes) ? 0 : Math.min(least, bytes.length)),

@@ -5,6 +5,8 @@ import { writeAll } from './transfer.js';
 
 /** How long the output must be silent before the redactor lets out what it may. */
 const SILENCE_MS = 50;
+/** A command that lasts this long will probably write, so the redactor gets ready while it starts. */
+const PREPARE_AFTER_MS = 10;
 
 /** stdout and stderr hide the same secrets. */
 const compiled = new WeakMap<readonly Secret[], Patterns>();
@@ -13,7 +15,7 @@ const compiled = new WeakMap<readonly Secret[], Patterns>();
 export class RedactedOutput {
   /** Why writing failed. After that, output is dropped. */
   failure?: unknown;
-  /** Made for the first byte, so that a silent command costs nothing. */
+  /** Made late, so that a short, silent command costs nothing. */
   redactor?: Redactor;
   private written: Promise<void> = Promise.resolve();
   private chunks = 0;
@@ -23,6 +25,11 @@ export class RedactedOutput {
     readonly fd: number,
     private readonly hidden: readonly Secret[],
   ) {}
+
+  /** The command has started. */
+  expectOutput(): void {
+    this.silence = setTimeout(() => void this.makeRedactor(), PREPARE_AFTER_MS).unref();
+  }
 
   /** Resolves when the chunk's memory can be reused. Only the first call must resolve before another is made. */
   async write(chunk: Buffer): Promise<void> {

@@ -32,7 +32,11 @@ export async function runCommand(command: Command, hidden: readonly Secret[]): P
   let job: Job | undefined;
   let ending: Ending | undefined;
   try {
-    ending = await relay.during(() => (job = start(command, channels, relay)));
+    ending = await relay.during(() => {
+      job = start(command, channels, relay);
+      for (const { output } of channels) output.expectOutput();
+      return job;
+    });
     return { ending, outputs: channels.map(({ output }) => output) };
   } catch (failure) {
     throw withoutHidden(failure, hidden);

@@ -62,6 +62,13 @@ async function agent() {
   report('agent: set', set, spawned, 1.75);
   report('agent: run -- echo hello, 50 secrets', echo, spawned);
   report('agent: run -- echo hello, 1,000 secrets', echoLarge, spawned);
+  const program = ['node', '-p', '1'];
+  const [bare, wrapped, wrappedLarge] = race(
+    [passThrough(...program), ...[small, large].map((each) => each.withAgent('run', '--', ...program))],
+    21,
+  );
+  report('agent: run -- node -p 1, 50 secrets / pass-through', wrapped, bare);
+  report('agent: run -- node -p 1, 1,000 secrets', wrappedLarge, bare);
 
   const { argv, env } = small.withAgent('run', '--', 'true');
   const runs = await Promise.allSettled(
