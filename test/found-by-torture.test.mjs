@@ -57,3 +57,10 @@ test('a JSON value of millions of escapes is refused as too large', async () => 
   const file = home.write('big.json', `{"A":"${'\\n'.repeat(7 * 2 ** 20)}"}`);
   expect(await home.error(['import', file])).toMatchObject({ code: 'invalid_input' });
 });
+
+test('the check on what is stored lets through a provider whose name has a dash', async () => {
+  const home = await homeWith();
+  const urls = '--authorization-url https://idp.test/auth --token-url https://idp.test/token';
+  await home.ok(`login configure my-idp --client-id id --public ${urls}`);
+  expect(JSON.parse(await home.ok('login configure my-idp --remove --json'))).toMatchObject({ removed: true });
+});

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { reasonOf, TvaultError } from '../errors.js';
-import { isInside, writeDurably } from '../system/files.js';
+import { TvaultError } from '../errors.js';
+import { cannotWrite, isInside, writeDurably } from '../system/files.js';
 import type { Invocation } from './invocation.js';
 
 /** Where --output leads, checked before anything is revealed. Undefined for stdout. */
@@ -24,10 +24,6 @@ export function writeOutput(path: string, text: string | Buffer, { append = fals
     if (append || (existsSync(path) && !statSync(path).isFile())) writeFileSync(path, text, { flag: 'a', mode: 0o600 });
     else writeDurably(path, text);
   } catch (error) {
-    throw new TvaultError(
-      'failed',
-      `Cannot write ${path}: ${reasonOf(error)}.`,
-      'Give a path in a folder that you can write.',
-    );
+    throw cannotWrite(path, error);
   }
 }

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { errnoOf, reasonOf, TvaultError } from '../errors.js';
+import { errnoOf, TvaultError } from '../errors.js';
 import { holdsHome } from '../sandbox/mounts.js';
-import { isInside, realOnes, writeDurably } from '../system/files.js';
+import { cannotWrite, isInside, realOnes, writeDurably } from '../system/files.js';
 
 /** Some clients start their servers in `/` or the home folder, which says nothing of where the work is. */
 export const startedAnywhere = (): boolean => ['/', homedir()].includes(process.cwd());
@@ -61,9 +61,7 @@ export class Paths {
         else writeFileSync(real, text, { flag: 'wx', mode: 0o600 });
         return real;
       } catch (error) {
-        throw errnoOf(error) === 'EEXIST'
-          ? exists()
-          : new TvaultError('failed', `Cannot write ${path}: ${reasonOf(error)}.`, 'Give another path.');
+        throw errnoOf(error) === 'EEXIST' ? exists() : cannotWrite(path, error);
       }
     };
   }

@@ -1,8 +1,8 @@
 // Operations on the vault file as a whole.
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { asTvaultError, reasonOf, TvaultError } from '../errors.js';
-import { writeDurably } from '../system/files.js';
+import { asTvaultError, TvaultError } from '../errors.js';
+import { cannotWrite, writeDurably } from '../system/files.js';
 import { asOnlyWriter } from '../vault/commit.js';
 import { Contents } from '../vault/contents.js';
 import { createFolder, hasVault, vaultPath } from '../vault/folder.js';
@@ -60,11 +60,7 @@ export function backUp(
   try {
     writeDurably(path, bytes);
   } catch (error) {
-    throw new TvaultError(
-      'failed',
-      `Cannot write ${path}: ${reasonOf(error)}.`,
-      'Give a path in a folder that you can write.',
-    );
+    throw cannotWrite(path, error);
   }
   return { path, auditFailure: tryToRecord(folder, { action: 'backup', names: [], ...caller, outcome: 'ok' }) };
 }

@@ -1,7 +1,7 @@
 import { TvaultError } from '../errors.js';
 import { didYouMean } from '../names.js';
 import type { Contents } from '../vault/contents.js';
-import { isStricter, type ProjectRecord, type SecretRecord } from '../vault/records.js';
+import { isScope, isStricter, type ProjectRecord, type SecretRecord } from '../vault/records.js';
 import { checkName, checkProjectName } from './validate.js';
 
 /** A secret with the project that holds it, which for an inherited one is not the project asked about. */
@@ -16,6 +16,10 @@ export function requireProject(contents: Contents, project: string): ProjectReco
   const suggestion = didYouMean(checkProjectName(project), contents.projectNames());
   throw new TvaultError('not_found', `There is no project ${project}.${suggestion}`, 'tvault projects list');
 }
+
+/** For people: a scope goes by its PLATFORM:ID, and not by the hash of that. */
+export const titleOf = (contents: Contents, project: string): string =>
+  (isScope(project) && contents.project(project)?.description) || project;
 
 /** A project, then those that it inherits from. */
 export function lineageOf(contents: Contents, project: string): string[] {

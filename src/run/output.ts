@@ -5,8 +5,6 @@ import { writeAll } from './transfer.js';
 
 /** How long the output must be silent before the redactor lets out what it may. */
 const SILENCE_MS = 50;
-/** A command that lasts this long will probably write, so the redactor gets ready while it starts. */
-const PREPARE_AFTER_MS = 10;
 
 /** stdout and stderr hide the same secrets. */
 const compiled = new WeakMap<readonly Secret[], Patterns>();
@@ -26,11 +24,6 @@ export class RedactedOutput {
     private readonly hidden: readonly Secret[],
   ) {}
 
-  /** The command has started. */
-  expectOutput(): void {
-    this.silence = setTimeout(() => void this.makeRedactor(), PREPARE_AFTER_MS).unref();
-  }
-
   /** Resolves when the chunk's memory can be reused. Only the first call must resolve before another is made. */
   async write(chunk: Buffer): Promise<void> {
     const redactor = this.redactor ?? (await this.makeRedactor());
@@ -48,7 +41,8 @@ export class RedactedOutput {
     return this.send((isComplete ? this.redactor?.end() : this.redactor?.cutShort()) ?? []);
   }
 
-  private async makeRedactor(): Promise<Redactor> {
+  /** The first byte does this, unless it was done sooner. */
+  async makeRedactor(): Promise<Redactor> {
     const { compilePatterns, Redactor } = await import('../redact/index.js');
     const patterns = compiled.get(this.hidden) ?? compilePatterns(this.hidden);
     compiled.set(this.hidden, patterns);

@@ -32,11 +32,9 @@ export async function runCommand(command: Command, hidden: readonly Secret[]): P
   let job: Job | undefined;
   let ending: Ending | undefined;
   try {
-    ending = await relay.during(() => {
-      job = start(command, channels, relay);
-      for (const { output } of channels) output.expectOutput();
-      return job;
-    });
+    // A command that lasts will probably write, so the redactors get ready while it starts.
+    const prepare = (): void => channels.forEach(({ output }) => void output.makeRedactor());
+    ending = await relay.during(() => (job = start(command, channels, relay)), prepare);
     return { ending, outputs: channels.map(({ output }) => output) };
   } catch (failure) {
     throw withoutHidden(failure, hidden);

@@ -41,13 +41,13 @@ export class SignalRelay {
   private stopping = false;
   private readonly listener = (name: NodeJS.Signals): void => void this.relay(name);
 
-  /** Starts the job only once no signal can end tvault and orphan it. */
-  async during(start: () => Job): Promise<Ending> {
+  /** Starts the job only once no signal can end tvault and orphan it. `ifLasting` may be slow, so it follows the witness. */
+  async during(start: () => Job, ifLasting: () => void): Promise<Ending> {
     for (const name of RELAYED) process.on(name, this.listener);
     let timer: NodeJS.Timeout | undefined;
     try {
       this.job = start();
-      timer = setTimeout(() => this.watch(), WITNESS_DELAY_MS);
+      timer = setTimeout(() => (this.watch(), ifLasting()), WITNESS_DELAY_MS);
       return await this.job.ended;
     } finally {
       clearTimeout(timer);

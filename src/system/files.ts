@@ -20,6 +20,16 @@ export function writeDurably(path: string, data: Uint8Array | string, temporary 
   if (!isWindows) syncFolderOf(path);
 }
 
+/** For a path that the user chose. */
+export const cannotWrite = (path: string, error: unknown): TvaultError =>
+  error instanceof TvaultError
+    ? error
+    : new TvaultError(
+        'failed',
+        `Cannot write ${path}: ${reasonOf(error)}.`,
+        'Give a path in a folder that you can write.',
+      );
+
 /** Windows refuses while a reader, or a virus scanner, has the old file open. */
 function replace(from: string, to: string, triesLeft = isWindows ? 100 : 0): void {
   try {

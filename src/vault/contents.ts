@@ -171,7 +171,7 @@ export class Contents {
 
   putOAuthClient(provider: string, record: SecretRecord | undefined): void {
     if (!record) return this.remove(OAUTH_SECTION, provider);
-    requireStorable(record, false);
+    requireStorable(record, true);
     this.edit(OAUTH_SECTION).set(provider, record);
   }
 

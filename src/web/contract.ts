@@ -15,7 +15,7 @@ export interface Item {
 
 export interface Overview {
   readonly project: string;
-  readonly projects: { name: string; description: string; count: number }[];
+  readonly projects: { name: string; title: string; description: string; count: number }[];
   readonly items: Item[];
   readonly files: string[];
   /** Newest first. */

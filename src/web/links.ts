@@ -6,6 +6,7 @@ import { readLocked } from '../operations/catalog.js';
 import type { Caller } from '../operations/context.js';
 import { type Asking, type Entered, type Prospect, prospectsOf } from '../operations/entered.js';
 import type { OAuthClient } from '../operations/oauth-clients.js';
+import { titleOf } from '../operations/lookup.js';
 import { checkName, MAX_VALUE_BYTES } from '../operations/validate.js';
 import { forPeople } from './contract.js';
 import { noticePage } from './layout.js';
@@ -200,7 +201,7 @@ function render({ offer, url, expires }: Link, names: readonly string[], problem
   return linkPage({
     url,
     asker: `${caller.client ?? 'A program'}${caller.front_end === 'mcp' ? ' (an MCP client)' : ''}, as ${userName()} on ${hostname()}`,
-    project: project.startsWith('scope-') ? contents.project(project)?.description || project : project,
+    project: titleOf(contents, project),
     why,
     minutesLeft: Math.ceil((expires - Date.now()) / 60_000),
     logins: clients.map((client) => ({ client, prospects: prospects(client.variables, { file: client.file }) })),

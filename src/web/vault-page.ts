@@ -1,11 +1,12 @@
 // The server's half of `tvault ui`. No answer holds a value, and no operation that returns one can be reached.
 import { lastUses } from '../audit/usage.js';
 import { TvaultError } from '../errors.js';
+import { DAY_MS } from '../formats/time.js';
 import { findEntries, usageOf } from '../operations/activity.js';
 import { readLocked, secretsIn, summariesOf } from '../operations/catalog.js';
 import { isRevealable } from '../operations/exposure.js';
 import { listFiles } from '../operations/file-catalog.js';
-import { predecessorOf, secretsOf } from '../operations/lookup.js';
+import { predecessorOf, secretsOf, titleOf } from '../operations/lookup.js';
 import type { Action, Input } from '../operations/registry.js';
 import { lockStamp } from '../operations/revocation.js';
 import type { Overview, Uses } from './contract.js';
@@ -15,7 +16,7 @@ import { digestOf, newToken, type Reply, type Visit, WebServer } from './server.
 
 const RECENT_ENTRIES = 20;
 /** A quiet project must not make each load read a long log to its start. */
-const RECENT_MS = 30 * 86_400_000;
+const RECENT_MS = 30 * DAY_MS;
 
 export interface VaultPageSetup {
   readonly folder: string;
@@ -128,6 +129,7 @@ function overviewOf({ folder, isConfined }: VaultPageSetup, project: string): Ov
     project,
     projects: (isConfined ? [project] : contents.projectNames()).map((name) => ({
       name,
+      title: titleOf(contents, name),
       description: contents.project(name)?.description ?? '',
       count: secretsOf(contents, name).size,
     })),

@@ -6,7 +6,7 @@ import { ask, Closed, signIn } from './api.js';
 import { Dialog, type Task } from './dialog.js';
 import { enhanceFields } from './fields.js';
 import { ItemRow } from './item.js';
-import { Activity, Projects, titleOf } from './panels.js';
+import { Activity, Projects } from './panels.js';
 
 const PERIODS = [7, 30, 90];
 const PULSE_MS = 3000;
@@ -86,7 +86,7 @@ function App(): JSX.Element | null {
         <div class="title">
           <div>
             <h1>
-              <bdi>{titleOf(current)}</bdi>
+              <bdi>{current.title}</bdi>
             </h1>
             <p class="muted" role="status">
               {filter && `${shown.toLocaleString('en')} of `}

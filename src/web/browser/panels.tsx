@@ -2,9 +2,6 @@ import type { JSX } from 'preact';
 import type { Overview } from '../contract.js';
 import { Ago } from './time.js';
 
-export const titleOf = ({ name, description }: Overview['projects'][number]): string =>
-  (name.startsWith('scope-') && description) || name;
-
 export const Projects = ({
   overview,
   choose,
@@ -20,7 +17,7 @@ export const Projects = ({
       {overview.projects.map((project) => (
         <li key={project.name}>
           <button aria-current={project.name === overview.project && 'page'} onClick={() => choose(project.name)}>
-            <bdi>{titleOf(project)}</bdi> <span class="muted">{project.count.toLocaleString('en')}</span>
+            <bdi>{project.title}</bdi> <span class="muted">{project.count.toLocaleString('en')}</span>
           </button>
         </li>
       ))}
