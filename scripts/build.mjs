@@ -119,7 +119,7 @@ const { outputFiles, metafile } = await build({
   // The SDKs' ES modules can be pruned, and their CommonJS builds cannot.
   mainFields: ['module', 'main'],
   alias: { 'node-fetch': './src/sources/google-fetch.ts' },
-  external: ['argon2', '@koromix/*'],
+  external: ['@node-rs/*', '@koromix/*'],
   define: { 'import.meta.url': '""', BUILD_ID: JSON.stringify(buildId) },
   supported: { 'dynamic-import': false },
   minify: true,

@@ -48,7 +48,7 @@ function script(name, source) {
 export const emptyScript = script('empty', '');
 export const argon2Script = script(
   'argon2',
-  `require(${JSON.stringify(require.resolve('argon2'))}).hash('x', { raw: true, memoryCost: 65536, timeCost: 3, parallelism: 4 });`,
+  `require(${JSON.stringify(require.resolve('@node-rs/argon2'))}).hashRaw('x', { memoryCost: 65536, timeCost: 3, parallelism: 4 });`,
 );
 export const spawnScript = script('spawn', `require('node:child_process').spawn('true', { stdio: 'inherit' });`);
 export const passThrough = script(

@@ -23,7 +23,7 @@ export function load(...modules) {
     stdin: { contents: modules.map((path) => `export * from './${path}';`).join('\n'), resolveDir: ROOT },
     bundle: true,
     platform: 'node',
-    external: ['argon2', '@koromix/*'],
+    external: ['@node-rs/*', '@koromix/*'],
     logLevel: 'error',
     outfile,
   });
