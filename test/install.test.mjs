@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Home, KEY, requirePrograms, ROOT } from './support/tvault.mjs';
@@ -29,6 +29,19 @@ async function expectMainJob(home, source) {
   const { stdout } = await home.bash(script, { env: { PATH: `${join(home.dir, 'prefix/bin')}:${process.env.PATH}` } });
   expect(parseInt(execFileSync('du', ['-sk', join(home.dir, 'prefix')])) * 1024).toBeLessThan(25e6);
   expect(stdout).toBe('# Security\n«vault:STRIPE_KEY»\n«vault:STRIPE_KEY»\n');
+}
+
+async function expectManual(context, home) {
+  // This is the last check, so that the install itself is tested with any npm.
+  context.skip(parseInt(await npm(home, ['--version'])) >= 12, 'npm 12 and later link no manual pages');
+  const pages = join(home.dir, 'prefix/share/man/man1');
+  expect(readdirSync(pages)).toEqual(readdirSync(join(ROOT, 'man')));
+  requirePrograms(context, 'man');
+  const { stdout } = await home.bash('man -w tvault', {
+    env: { PATH: `${join(home.dir, 'prefix/bin')}:${process.env.PATH}` },
+  });
+  expect(stdout).toContain(join(home.dir, 'prefix'));
+  expect(readFileSync(stdout.split('\n')[0], 'utf8')).toBe(readFileSync(join(ROOT, 'man/tvault.1'), 'utf8'));
 }
 
 /** A repository of the working tree, so that nothing here rebuilds the command under the other tests. */
@@ -61,10 +74,12 @@ test('it installs globally from a tarball, without a compiler', { timeout: 300_0
   const home = new Home();
   const tarball = (await npm(home, ['pack', '--silent', copyOfSource(home)])).trim().split('\n').pop();
   await expectMainJob(home, join(home.dir, tarball));
+  await expectManual(context, home);
 });
 
 test('it installs globally from a git URL, without a compiler', { timeout: 300_000 }, async (context) => {
   requirePrograms(context, 'git');
   const home = new Home();
   await expectMainJob(home, `git+file://${copyOfSource(home)}`);
+  await expectManual(context, home);
 });
