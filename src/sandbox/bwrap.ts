@@ -6,10 +6,10 @@ import { commandNotFound } from '../run/child.js';
 import { childEnvironment } from '../run/environment.js';
 import { memoryFile, readMemoryFile, withholdDescriptors } from '../system/descriptors.js';
 import { realOnes } from '../system/files.js';
-import { ignoresHangup } from '../system/launch.js';
 import { brokerFolder, fileVariables, type Guest, GUEST_BROKER, GUEST_HOME, type Launch } from './guest.js';
 import { askedMount, checkMountable, coveringMount, guarded, holdsHome, type Mount } from './mounts.js';
 import { homeLinks } from './guest-home.js';
+import { starterOf } from './starter.js';
 import { guestPasswd, systemLinks, systemMounts } from './system-view.js';
 import { findProgram, findTrustedProgram, toolchainOf } from './toolchain.js';
 
@@ -20,8 +20,9 @@ const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--di
 const IGNORING = [ENV, '--ignore-signal=INT,QUIT,TERM,HUP,USR1,USR2,ALRM'];
 /** The substitution ends when the relay, now listening, closes its output. */
 const withRelay = (
+  prefix: string,
   forwarded: readonly string[],
-): string => `[ "$(${ENV} -i "$0" ${GUEST_BROKER}/relay.cjs ${RELAY_PORT} ${forwarded.join(' ')} 2>/dev/null &)" ] && exec "$@"
+): string => `[ "$(${prefix} "$0" ${GUEST_BROKER}/relay.cjs ${RELAY_PORT} ${forwarded.join(' ')} 2>/dev/null &)" ] && exec "$@"
 echo "tvault: the sandbox cannot reach the broker." >&2; exit 125`;
 
 export async function inBubblewrap(guest: Guest): Promise<Launch> {
@@ -78,6 +79,15 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
   const descriptors: number[] = [];
   const asDescriptor = (data: string | Buffer): string => String(descriptors[descriptors.push(memoryFile(data)) - 1]);
   const report = asDescriptor('');
+  const node = realpathSync(process.execPath);
+  const starter = starterOf(
+    {
+      argv: [isAbsolute(program) ? join(asSeen(dirname(program)), basename(program)) : program, ...args],
+      environment: [...environment.set('PWD', cwd)],
+    },
+    node,
+    asDescriptor,
+  );
   const options = [
     ...ISOLATION,
     ...fileSystemArguments(mounts),
@@ -94,20 +104,13 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
       join(GUEST_HOME, target),
     ]),
     ...homeLinks(asked, files).flatMap(([target, place]) => ['--symlink', target, join(GUEST_HOME, place)]),
-    ...[...environment].flatMap(([name, value]) => ['--setenv', name, value]),
+    ...starter.options,
     ...['--chdir', cwd, '--json-status-fd', report],
   ];
   const argv = [
     ...[...IGNORING, bwrap, '--args', asDescriptor(`${options.join('\0')}\0`), '--'],
-    ...(startBroker ? ['/bin/sh', '-c', withRelay(forwardedOf(guest)), realpathSync(process.execPath)] : []),
-    ...[
-      ENV,
-      '--default-signal',
-      ...(ignoresHangup() ? ['--ignore-signal=HUP'] : []),
-      '--',
-      isAbsolute(program) ? join(asSeen(dirname(program)), basename(program)) : program,
-      ...args,
-    ],
+    ...(startBroker ? ['/bin/sh', '-c', withRelay(starter.withoutVariables, forwardedOf(guest)), node] : []),
+    ...starter.argv,
   ];
   withholdDescriptors();
   function requireStarted(status: number | undefined): void {
