@@ -26,5 +26,5 @@ export default defineConfig(
   },
   forbid(['src/operations/**'], FRONT_ENDS),
   forbid(['src/{vault,run,formats,system,audit,scan,broker,sandbox,sources}/**'], [...FRONT_ENDS, 'operations']),
-  forbid(['src/redact/**'], [...FRONT_ENDS, 'operations', 'vault', 'run', 'system']),
+  forbid(['src/{redact,guess}/**'], [...FRONT_ENDS, 'operations', 'vault', 'run', 'system']),
 );

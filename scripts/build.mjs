@@ -73,6 +73,8 @@ const chunking = {
 const shared = { absWorkingDir: process.cwd(), bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
 await build({
   ...shared,
+  // So that an old Node gets as far as being told which one is needed.
+  target: 'node12',
   entryPoints: ['src/loader.ts'],
   define: { BUILD_ID: JSON.stringify(buildId) },
   outfile: 'dist/loader.cjs',
@@ -94,6 +96,12 @@ const plain = await build({
   minifySyntax: true,
   metafile: true,
 });
+await build({
+  ...shared,
+  target: 'node10',
+  entryPoints: ['src/library/file-output.ts'],
+  outfile: 'dist/file-output.cjs',
+});
 const pages = await build({
   ...shared,
   platform: 'browser',
@@ -112,6 +120,7 @@ const { outputFiles, metafile } = await build({
   entryPoints: {
     cli: 'src/cli/main.ts',
     host: 'src/run/host.ts',
+    'late-writer': 'src/run/late-writer.ts',
     ...Object.fromEntries(OWN_CHUNKS.map((module) => [chunkName(module), `src/${module}.ts`])),
     ...Object.fromEntries(LIBRARY_CHUNKS.map((name) => [name, name])),
   },
@@ -133,7 +142,7 @@ const { warm } = createRequire(import.meta.url)('../dist/loader.cjs');
 for (const { path, text } of outputFiles) {
   // The loader reads chunks as Latin-1, and esbuild leaves other characters in regular expressions.
   const ascii = text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  writeFileSync(path, `(function(module,exports,require,__dirname){"use strict";${ascii}})`);
+  writeFileSync(path, `/*${buildId}*/(function(module,exports,require,__dirname){"use strict";${ascii}})`);
   warm(basename(path));
 }
 

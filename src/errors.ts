@@ -15,6 +15,7 @@ export const EXIT_STATUS = {
   invalid_input: 2,
   locked: 3,
   passphrase_required: 3,
+  agent_unreachable: 3,
   not_found: 4,
   no_vault: 5,
   wrong_passphrase: 6,
@@ -28,6 +29,9 @@ export const EXIT_STATUS = {
 } as const;
 
 export type ErrorCode = keyof typeof EXIT_STATUS;
+
+/** How a hint starts if it says to repeat the call in the project whose name follows. */
+export const IN_PROJECT = 'Try the same in project ';
 
 /** An error that is safe to show: neither its message nor its hint may hold a value, a passphrase or a key. */
 export class TvaultError extends Error {
@@ -59,6 +63,22 @@ export function reasonOf(error: unknown): string {
 
 export function asTvaultError(error: unknown): TvaultError {
   if (error instanceof TvaultError) return error;
+  if (errnoOf(error) === 'TVAULT_UPGRADED') return upgraded();
   const { syscall = 'tvault', path } = error as NodeJS.ErrnoException;
   return new TvaultError('failed', `${syscall}${path ? ` ${path}` : ''} failed: ${reasonOf(error)}.`, 'tvault doctor');
+}
+
+export const upgraded = (): TvaultError =>
+  new TvaultError(
+    'failed',
+    'tvault has been upgraded since this process started.',
+    'Start it again. For an MCP server, reconnect to it or restart the client.',
+  );
+
+/** What would let a failed write succeed, as the start of a sentence. */
+export function adviceOnWriting(error: unknown): string {
+  if (['ENOSPC', 'EDQUOT', 'EFBIG'].includes(errnoOf(error)!)) return 'Free some space';
+  return ['EROFS', 'EACCES', 'EPERM'].includes(errnoOf(error)!)
+    ? 'Make the folder and its files writable'
+    : 'Check the folder and its disk';
 }

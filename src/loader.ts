@@ -13,7 +13,17 @@ const SPARED_MS = 7 * 86_400_000;
 const chunks = new Map<string, Chunk>();
 
 /** Runs one of the bundle's entry points. */
-export const start = (entry: string): void => void load(`./${entry}.js`);
+export function start(entry: string): void {
+  // These are the latest additions to Node that tvault uses.
+  if (typeof process.getBuiltinModule === 'function' && typeof URL.parse === 'function')
+    return void load(`./${entry}.js`);
+  const { argv, execPath, version } = process;
+  const message = `tvault needs Node 20.20 or later, but the first on PATH is ${version}, at ${execPath}.`;
+  const hint = 'Put a newer one first. A command can keep its own: tvault run -- env PATH=… COMMAND';
+  const error = JSON.stringify({ error: { code: 'unsupported', message, hint } });
+  console.error(argv.includes('--json') ? error : `tvault: ${message}\n  next: ${hint}`);
+  process.exitCode = argv.includes('run') ? 125 : 1;
+}
 
 /** Writes a chunk's cache without running it. */
 export const warm = (file: string): void => void compile(`${__dirname}/${file}`);
@@ -31,6 +41,8 @@ function load(id: string): unknown {
 
 function compile(filename: string): Script {
   const source = readFileSync(filename, 'latin1');
+  // A server that outlives an upgrade must not mix the two versions' code.
+  if (!source.startsWith(`/*${BUILD_ID}*/`)) throw Object.assign(new Error(), { code: 'TVAULT_UPGRADED' });
   // V8 checks only the source's length, so the name must tell one build from another.
   const cache = `${filename}.${BUILD_ID}-${process.version}-${process.arch}.cache`;
   const cachedData = statSync(cache, { throwIfNoEntry: false }) && readFileSync(cache);

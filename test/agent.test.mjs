@@ -6,7 +6,18 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Deadline } from '../src/agent/deadline.ts';
 import { seedVault } from './support/seed.mjs';
 import { openTerminal } from './support/terminal.mjs';
-import { CHEAP, Home, homeWith, isRunning, KEY, LOCKED, PASSPHRASE, ROOT, TVAULT } from './support/tvault.mjs';
+import {
+  CHEAP,
+  Home,
+  homeWith,
+  isRunning,
+  KEY,
+  LOCKED,
+  PASSPHRASE,
+  requirePrograms,
+  ROOT,
+  TVAULT,
+} from './support/tvault.mjs';
 
 const WITH_PASSPHRASE = { env: { TVAULT_PASSPHRASE: PASSPHRASE } };
 
@@ -186,13 +197,13 @@ test('an agent of another version is not used, and unlock replaces it', async ()
   await home.ok('lock');
   await ended(pid);
   const { stdout } = await home.bash(
-    `mkdir other; cp -R "$R/bin" "$R/dist" other; ln -s "$R/node_modules" other; rm other/dist/*.cache; grep -l ${build} other/dist/*.js`,
+    `mkdir other; cp -R "$R/bin" "$R/dist" other; ln -s "$R/node_modules" other; rm other/dist/*.cache; grep -l ${build} other/dist/*js`,
     { env: { R: ROOT } },
   );
   for (const chunk of stdout.trim().split('\n'))
     writeFileSync(join(home.dir, chunk), readFileSync(join(home.dir, chunk), 'utf8').replaceAll(build, 'another'));
   const other = JSON.parse((await home.bash('other/bin/tvault unlock --max 5m --json', WITH_PASSPHRASE)).stdout);
-  expect(await home.error('get KEY')).toMatchObject({ status: 3 });
+  expect(await home.error('get KEY')).toMatchObject({ status: 3, message: expect.stringContaining('another version') });
   expect(await unlock(home)).not.toBe(other.pid);
   await ended(other.pid);
   expect(await home.ok('get KEY')).toBe(KEY);
@@ -218,4 +229,20 @@ test('the foreground agent survives nonsense, refuses a twin, and ends on a sign
   expect(await home.error('agent start')).toMatchObject({ code: 'exists' });
   agent.kill('SIGTERM');
   expect(await agent.result).toMatchObject({ status: 0 });
+});
+
+test('where a sandbox blocks the socket, the error says so, and not to unlock', async (context) => {
+  requirePrograms(context, 'strace');
+  const home = await homeWith();
+  const pid = await unlock(home);
+  const blocked = (command) =>
+    home.bash(`strace -f -o /dev/null -e trace=connect -e inject=connect:error=EPERM tvault ${command}`);
+  for (const command of ['get KEY --json', 'unlock --json']) {
+    const { status, stderr } = await blocked(command);
+    expect([status, JSON.parse(stderr).error.code]).toEqual([3, 'agent_unreachable']);
+    expect(stderr).not.toContain('tvault unlock');
+  }
+  expect((await blocked('status')).stdout).toContain('sandbox');
+  expect(isRunning(pid)).toBe(true);
+  expect((await home.error('get KEY --no-agent')).hint).not.toContain('tvault unlock');
 });

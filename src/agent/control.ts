@@ -2,6 +2,7 @@
 import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { logPath } from '../audit/log.js';
 import { type ErrorCode, TvaultError } from '../errors.js';
 import type { Caller } from '../operations/context.js';
 import { setCloseOnExec, tryLock } from '../system/descriptors.js';
@@ -89,7 +90,7 @@ async function spawnAgent(folder: string, passphrase: string, { maxMs, idleMs }:
     extendEnv: false,
     reject: false,
     buffer: false,
-    env: {},
+    env: process.env.TVAULT_AUDIT_LOG ? { TVAULT_AUDIT_LOG: logPath(folder) } : {},
     cwd: folder,
     input: passphrase,
     detached: true,

@@ -1,6 +1,6 @@
 import { closeSync, fdatasyncSync, fstatSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { reasonOf, TvaultError } from '../errors.js';
+import { join, resolve } from 'node:path';
+import { adviceOnWriting, reasonOf, TvaultError } from '../errors.js';
 
 const BLOCK_BYTES = 256 * 1024;
 const NEWLINE = 0x0a;
@@ -31,7 +31,10 @@ export interface Entry {
   readonly outcome: string;
 }
 
-const logPath = (folder: string): string => join(folder, 'audit.jsonl');
+/** TVAULT_AUDIT_LOG is for a vault in a folder that cannot be written. It is resolved before a server changes folder. */
+const elsewhere = process.env.TVAULT_AUDIT_LOG ? resolve(process.env.TVAULT_AUDIT_LOG) : undefined;
+
+export const logPath = (folder: string): string => elsewhere ?? join(folder, 'audit.jsonl');
 
 /** One appending write, so that writers need no lock. Returns whether the log has grown into a new block. */
 export function append(folder: string, entry: Entry, { durably = false } = {}): boolean {
@@ -52,15 +55,17 @@ function withLog<Result>(folder: string, use: (fd: number, size: number) => Resu
   const path = logPath(folder);
   let fd: number | undefined;
   let reason = 'it is not a regular file';
+  let advice = 'Move that file aside';
   try {
     const stats = fstatSync((fd = openSync(path, 'a+', 0o600)));
     if (stats.isFile()) return use(fd, stats.size);
   } catch (error) {
     reason = reasonOf(error);
+    advice = adviceOnWriting(error);
   } finally {
     if (fd !== undefined) closeSync(fd);
   }
-  const hint = 'Free some space, or move that file aside. `tvault backup` still works.';
+  const hint = `${advice}, or set TVAULT_AUDIT_LOG to a file that you can write. A backup still works.`;
   throw new TvaultError('audit_failed', `Cannot write the audit log ${path}: ${reason}.`, hint);
 }
 

@@ -74,7 +74,7 @@ export class Handles {
   get echoes(): { patterns: Patterns; longest: number } {
     if (this.compiled) return this.compiled;
     const patterns = compilePatterns(
-      [...this.values].flatMap(([each, name]) => spellingsOf(each).map((value) => ({ name, value }))),
+      [...this.values].flatMap(([each, name]) => spellingsOf(each).map((value) => ({ name, value, everywhere: true }))),
     );
     return (this.compiled = { patterns, longest: Math.max(patterns.exact.longest, patterns.wrapping.longest) });
   }

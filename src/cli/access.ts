@@ -7,6 +7,7 @@ import type { Gate } from '../operations/gate.js';
 import type { Policy } from '../operations/policy.js';
 import { isUnfetched, type Unfetched } from '../operations/unfetched.js';
 import type { Action, Input, Request, Result } from '../operations/registry.js';
+import { isWindows } from '../system/platform.js';
 import { requireVault } from '../vault/folder.js';
 import type { Invocation } from './invocation.js';
 import { askPassphrase, suppliedPassphrase } from './passphrase.js';
@@ -94,7 +95,14 @@ export class Access {
       const [leased] = await this.send({ action: 'lease', project: holder, input: { only: [name] }, policy }, caller);
       return leased![1];
     };
-    return { folder: this.invocation.folder, project, caller, lease, onLock: () => (this.gate = undefined) };
+    return {
+      folder: this.invocation.folder,
+      project,
+      caller,
+      lease,
+      pasteable: (hint, holder) => this.invocation.pasteable(hint, holder),
+      onLock: () => (this.gate = undefined),
+    };
   }
 
   /** With the passphrase itself. `refusal` says why the agent will not do. */
@@ -109,11 +117,24 @@ export class Access {
     // A missing or damaged vault is reported before anybody is asked to type.
     const file = readVault(folder);
     const supplied = suppliedPassphrase(this.invocation);
+    if (supplied === undefined) refusal ??= await this.whyNoAgent();
     if (supplied === undefined && this.options.whenLocked) throw refusal ?? this.options.whenLocked;
-    const passphrase = supplied ?? (await askPassphrase('Passphrase: ', refusal));
+    const passphrase = supplied ?? (await askPassphrase('Passphrase: ', refusal, !this.invocation.mayUseAgent));
     const unlocking = Gate.unlock(folder, passphrase, caller, file);
     this.options.meanwhile?.();
     return (this.gate = await withSpinner('Unlocking', unlocking));
+  }
+
+  /** Where unlocking would not help, the cause. */
+  async whyNoAgent(): Promise<TvaultError | undefined> {
+    const { folder, mayUseAgent } = this.invocation;
+    if (isWindows) return undefined;
+    if (mayUseAgent) return (await import('../agent/absence.js')).whyNoAgent(folder);
+    return new TvaultError(
+      'locked',
+      'The vault is locked for this command, which --no-agent or TVAULT_NO_AGENT keeps from the unlock agent.',
+      'Run it in a terminal, or set TVAULT_PASSPHRASE_FILE.',
+    );
   }
 
   private async agent(): Promise<Connection | undefined> {

@@ -1,23 +1,30 @@
-import { TvaultError } from '../errors.js';
+import { IN_PROJECT, TvaultError } from '../errors.js';
+import type { Reading } from '../formats/readings.js';
 import { parseTime } from '../formats/time.js';
 import { chosenProject, type CurrentProject } from '../operations/current-project.js';
 import { projectOfScope, type Scope } from '../operations/scope-name.js';
 import type { Selectors } from '../operations/selection.js';
 import { requireTextArguments } from '../system/launch.js';
 import { folderFrom } from '../vault/folder.js';
+import { PROJECT_PATTERN } from '../vault/records.js';
+import { commandLine, type Whereabouts, withWhereabouts } from './hints.js';
 import { note, print, printJson } from './output.js';
 import { GLOBAL_OPTIONS } from './table/shared.js';
+import type { CommandSpec } from './table/spec.js';
 
 export type OptionValue = string | string[] | boolean;
 
 /** One call of a command: what was typed, and how to answer. Options go by their long names. */
 export class Invocation {
+  /** To be said once the change has been made. */
+  readonly remarks: string[] = [];
   private knownFolder?: string;
   private knownProject?: string;
 
   constructor(
     readonly args: readonly string[],
     private readonly options: ReadonlyMap<string, OptionValue>,
+    private readonly spec?: CommandSpec,
   ) {}
 
   has(name: string): boolean {
@@ -107,8 +114,10 @@ export class Invocation {
     return { only: this.list('only'), prefix: this.list('prefix'), stripPrefix: this.has('strip-prefix') };
   }
 
-  get expand(): boolean | undefined {
-    return this.has('expand') ? true : this.has('no-expand') ? false : undefined;
+  get reading(): Reading {
+    const choice = (name: string): boolean | undefined =>
+      this.has(name) ? true : this.has(`no-${name}`) ? false : undefined;
+    return { expand: choice('expand'), unescape: choice('unescape') };
   }
 
   get json(): boolean {
@@ -124,6 +133,52 @@ export class Invocation {
   /** Answers a change: with a sentence on stderr, or with data on stdout under --json. */
   confirm(data: unknown, sentence: string): void {
     if (this.json) printJson(data);
-    else note(sentence);
+    else this.note(sentence);
+    this.remarks.forEach(note);
+  }
+
+  /** Says something on stderr that may hold a hint. */
+  note(text: string): void {
+    note(this.pasteable(text));
+  }
+
+  /** This call as a command line, with some options added, changed or, by `false`, left out. */
+  again(changes: Record<string, OptionValue>): string {
+    return commandLine(this.spec!, this.args, new Map([...this.options, ['json', false], ...Object.entries(changes)]));
+  }
+
+  /** Makes the commands in a text lead to this call's vault, and to its project or to the given one. */
+  pasteable(text: string, project?: string): string {
+    if (text.startsWith(IN_PROJECT) && this.spec && project === undefined)
+      text = this.again({ project: text.slice(IN_PROJECT.length), scope: false, profile: false });
+    if (!text.includes('tvault ')) return text;
+    try {
+      return withWhereabouts(text, this.whereabouts(project));
+    } catch {
+      // The options themselves are at fault, and the error says so.
+      return text;
+    }
+  }
+
+  private whereabouts(other?: string): Whereabouts {
+    const { folder, scope, currentProject } = this;
+    const passphraseFile = this.text('passphrase-file');
+    const vault =
+      this.setting('vault') === undefined || (folder === folderFrom() && !process.env.TVAULT_DIR)
+        ? []
+        : ['--vault', folder];
+    const unlock =
+      passphraseFile === undefined || /^-$|^\/dev\//.test(passphraseFile) ? [] : ['--passphrase-file', passphraseFile];
+    if (scope)
+      return {
+        vault,
+        unlock,
+        project: ['--scope', scope.label, ...(scope.profile ? ['--profile', scope.profile] : [])],
+      };
+    const project = other || currentProject.project;
+    // What is not a project's name may be a value in the wrong place.
+    const isNamed =
+      (project !== currentProject.project || currentProject.chosen_by !== 'default') && PROJECT_PATTERN.test(project);
+    return { vault, unlock, project: isNamed ? ['--project', project] : [] };
   }
 }

@@ -31,7 +31,11 @@ async function main(argv: readonly string[]): Promise<void> {
   } catch (failure) {
     const error = asTvaultError(failure);
     const own = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
-    await printError(error, invocation?.json ?? own.includes('--json'));
+    const { code, message, hint } = error;
+    await printError(
+      { code, message, hint: invocation?.pasteable(hint) ?? hint },
+      invocation?.json ?? own.includes('--json'),
+    );
     const status = EXIT_STATUS[error.code];
     process.exitCode = (spec ? spec.wraps : own.includes('run')) && status < WRAPPER_FAILURE ? WRAPPER_FAILURE : status;
     exitSoon();

@@ -1,8 +1,11 @@
 import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { TvaultError } from '../errors.js';
+import { readBytes } from '../formats/text.js';
 import { cannotWrite, isInside, writeDurably } from '../system/files.js';
 import type { Invocation } from './invocation.js';
+
+const MAX_COMPARED_BYTES = 16 * 1024 * 1024;
 
 /** Where --output leads, checked before anything is revealed. Undefined for stdout. */
 export function outputFile(invocation: Invocation): string | undefined {
@@ -17,6 +20,18 @@ export function outputFile(invocation: Invocation): string | undefined {
     throw new TvaultError('denied', 'That file does not belong in the vault folder.', 'Give another path.');
   }
   return path;
+}
+
+/** What writing to `path` would destroy, unless --force allows that. */
+export function contentToLose(invocation: Invocation, path: string | undefined): Buffer | undefined {
+  const stats = path === undefined || invocation.has('force') ? undefined : statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size === 0) return undefined;
+  if (stats.size <= MAX_COMPARED_BYTES) return readBytes(path!, path!, stats.size);
+  throw new TvaultError(
+    'exists',
+    `${path} exists, and what it holds would be lost.`,
+    'Give another path, or add --force.',
+  );
 }
 
 export function writeOutput(path: string, text: string | Buffer, { append = false } = {}): void {

@@ -24,10 +24,14 @@ export function note(text: string): void {
   writeToStderr(`${printable(text)}\n`);
 }
 
-export async function printError({ code, message, hint }: TvaultError, asJson: boolean): Promise<void> {
+export async function printError(
+  { code, message, hint }: Pick<TvaultError, 'code' | 'message' | 'hint'>,
+  asJson: boolean,
+): Promise<void> {
   if (asJson) return writeToStderr(`${JSON.stringify({ error: { code, message, hint } })}\n`);
   const paint = await painter(2);
-  writeToStderr(`${paint('red', 'tvault:')} ${printable(message)}\n${paint('dim', '  next:')} ${printable(hint)}\n`);
+  const aligned = (text: string): string => text.split('\n').map(printable).join('\n        ');
+  writeToStderr(`${paint('red', 'tvault:')} ${aligned(message)}\n${paint('dim', '  next:')} ${aligned(hint)}\n`);
 }
 
 export type Paint = (style: 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan', text: string) => string;
@@ -51,6 +55,10 @@ export function table(rows: readonly (readonly string[])[], paint: Paint): strin
   );
   return asLines([paint('dim', lines[0]!), ...lines.slice(1)]);
 }
+
+/** Names for a sentence, of which only the first few are spelt out. */
+export const listed = (names: readonly string[], most = 12): string =>
+  names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 

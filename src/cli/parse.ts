@@ -25,6 +25,7 @@ export function locate(argv: readonly string[]): Located {
   function nextWord(words: readonly string[]): string[] {
     if (!words[0]?.startsWith('-')) return [...words];
     const { args, options } = parseWith([...GLOBAL_OPTIONS, VERSION_OPTION], words);
+    requireOnce(globals, options);
     for (const [name, value] of options) globals.set(name, value);
     return args;
   }
@@ -61,7 +62,8 @@ export function parse(spec: CommandSpec, { rest, globals }: Located): Invocation
     throw new TvaultError('usage', `Unknown option.${DASHED_VALUE}`, 'tvault help set');
   }
   const { args, options } = parseWith(specs, rest, spec);
-  return new Invocation(args, new Map([...globals, ...options]));
+  requireOnce(globals, options);
+  return new Invocation(args, new Map([...globals, ...options]), spec);
 }
 
 export function unknownCommand(name: string): TvaultError {
@@ -71,6 +73,14 @@ export function unknownCommand(name: string): TvaultError {
     `Unknown command${/^[a-z -]{1,24}$/.test(name) ? ` "${name}"` : ''}.${suggestion}`,
     'tvault help',
   );
+}
+
+/** Keeping only the last of two projects, or of two files, would quietly do something else than was asked. */
+const givenTwice = (name: string): TvaultError =>
+  new TvaultError('usage', `--${name} is given twice, and takes one value.`, 'Leave one of them out.');
+
+function requireOnce(before: ReadonlyMap<string, OptionValue>, after: ReadonlyMap<string, OptionValue>): void {
+  for (const [name, value] of before) if (value !== true && after.has(name)) throw givenTwice(name);
 }
 
 class HelpWanted extends Error {}
@@ -95,7 +105,9 @@ function parseWith(
     const parsed = new Option(flagsOf(option));
     if (option.choices) parsed.choices(option.choices);
     if (option.default) options.set(option.name, option.default);
+    let times = 0;
     command.addOption(parsed).on(`option:${option.name}`, (value?: string) => {
+      if (++times > 1 && option.value && !option.repeatable) throw givenTwice(option.name);
       const earlier = (options.get(option.name) ?? []) as string[];
       options.set(option.name, value === undefined ? true : option.repeatable ? [...earlier, value] : value);
       if (option.name === 'help' && spec) throw new HelpWanted();

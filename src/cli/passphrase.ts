@@ -40,16 +40,16 @@ export function passphrasesToHide(invocation: Invocation): Secret[] {
 }
 
 /** `refusal` says why the agent will not do, and is the error if there is no terminal. */
-export async function askPassphrase(question: string, refusal?: TvaultError): Promise<string> {
+export async function askPassphrase(question: string, refusal?: TvaultError, isExpected = false): Promise<string> {
   const { askHidden, canPrompt, tell } = await import('./prompt.js');
   if (!canPrompt()) {
     const hint = 'Ask your human to run `tvault unlock` in their own terminal. In CI, set TVAULT_PASSPHRASE_FILE.';
     throw (
       refusal ??
-      new TvaultError('locked', 'The vault is locked, and there is no terminal to ask for the passphrase.', hint)
+      new TvaultError('locked', 'The vault is locked, and there is no free terminal to ask for the passphrase.', hint)
     );
   }
-  if (refusal) tell(`${refusal.message}\n`);
+  if (refusal && !isExpected) tell(`${refusal.message}\n`);
   return askHidden(question);
 }
 

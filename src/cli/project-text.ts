@@ -1,4 +1,5 @@
 import type { CurrentProject } from '../operations/current-project.js';
+import type { Invocation } from './invocation.js';
 
 export const whyChosen = ({ chosen_by, bound_folder }: CurrentProject): string =>
   ({
@@ -9,3 +10,7 @@ export const whyChosen = ({ chosen_by, bound_folder }: CurrentProject): string =
     use: 'from `tvault use`',
     default: 'the default',
   })[chosen_by];
+
+/** For a question. A scope goes by its PLATFORM:ID, and a vault that was named is named again. */
+export const projectTitle = (invocation: Invocation): string =>
+  `${invocation.scope ? `scope ${invocation.scope.label}` : `project ${invocation.project}`}${invocation.setting('vault') ? ` of ${invocation.folder}` : ''}`;

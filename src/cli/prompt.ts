@@ -1,9 +1,11 @@
-import { openSync } from 'node:fs';
-import { ReadStream } from 'node:tty';
+import { fstatSync, openSync } from 'node:fs';
+import { isatty, ReadStream } from 'node:tty';
 import { TvaultError } from '../errors.js';
 import { isConsole, writeAllSync } from '../system/blocking.js';
 import { isWindows } from '../system/platform.js';
+import { isInBackground, modesOf, readsWholeLines } from '../system/terminal.js';
 import { LineEditor } from './line-editor.js';
+import { printable } from './output.js';
 
 /** More input this soon after a line end is a paste, on a terminal that does not mark pastes. */
 const PASTE_GAP_MS = 60;
@@ -23,10 +25,20 @@ export function canPrompt(): boolean {
   if (isWindows) return isConsole((device = 2));
   try {
     device ??= openSync('/dev/tty', 'w');
-    return true;
+    return rawInput !== undefined || !isInUse(device);
   } catch {
     return false;
   }
+}
+
+/** Whether another program is reading the terminal, or is about to. It would get half of what is typed. */
+function isInUse(terminal: number): boolean {
+  const [input, output] = [fstatSync(0), fstatSync(1)];
+  // A shell connects commands by pipes, so sockets come from a program. So do three pipes, where a shell leaves stderr.
+  const isDriven =
+    (input.isSocket() && output.isSocket()) ||
+    (input.isFIFO() && output.isFIFO() && !isatty(2) && !fstatSync(2).isFile());
+  return isDriven || isInBackground(terminal) || !readsWholeLines(modesOf(terminal));
 }
 
 export function tell(text: string): void {
@@ -38,7 +50,7 @@ export const askHidden = (question: string): Promise<string> => ask(question, { 
 export const askValue = (question: string): Promise<string> => ask(question, { multiline: true, echo: false });
 
 export async function askYesNo(question: string): Promise<boolean> {
-  return /^y(?:es)?$/i.test((await ask(`${question} [y/N] `, { multiline: false, echo: true })).trim());
+  return /^y(?:es)?$/i.test((await ask(`${printable(question)} [y/N] `, { multiline: false, echo: true })).trim());
 }
 
 /** Keeps the terminal from echoing, also between the prompts that `work` shows, and restores it however that ends. */

@@ -1,7 +1,9 @@
 import { TvaultError } from '../errors.js';
 import { hasBrokenReference, PLACEHOLDER_START } from '../formats/references.js';
 import type { RunRequest } from '../operations/use.js';
+import { childEnvironment } from '../run/environment.js';
 import type { Mode } from '../sandbox/guest.js';
+import { callerEnvironment } from '../system/launch.js';
 import { requireUnix } from '../system/platform.js';
 import type { Invocation } from './invocation.js';
 import { note } from './output.js';
@@ -53,9 +55,16 @@ async function settingsOf(invocation: Invocation): Promise<[string, string][]> {
   const files = invocation.list('env-file');
   if (files.length === 0) return [];
   const { readEnvFiles } = await import('../formats/env-files.js');
-  return [...readEnvFiles(files, { expand: invocation.expand }).values.values()].map(({ name, value, place }) => {
-    if (!hasBrokenReference(value) && !value.includes('\0') && /^[\w.-]+$/.test(name)) return [name, value];
-    const hint = 'Write a reference as {{vault:NAME}}, ${tvault://NAME} or ${tvault://PROJECT/NAME}.';
-    throw new TvaultError('invalid_input', `${place}: this variable or its reference is not well formed.`, hint);
+  const { values } = readEnvFiles(files, {
+    ...invocation.reading,
+    // A committed file must not draw the caller's other variables into a clean environment or a sandbox.
+    environment: new Map(childEnvironment(callerEnvironment(), [], true)),
+    check(assignment, problems) {
+      const { name, value } = assignment;
+      if (!hasBrokenReference(value) && !value.includes('\0') && /^[\w.-]+$/.test(name)) return;
+      const hint = 'Write a reference as {{vault:NAME}}, ${tvault://NAME} or ${tvault://PROJECT/NAME}.';
+      problems.add(assignment, 'this variable or its reference is not well formed', hint);
+    },
   });
+  return [...values].map(([name, { value }]) => [name, value]);
 }

@@ -1,5 +1,5 @@
 import { TvaultError } from '../errors.js';
-import { readText, STDIN, withoutFinalLineEnd } from '../formats/text.js';
+import { readText, STDIN, trimmedNotice, trimPasted, withoutFinalLineEnd } from '../formats/text.js';
 import { checkValue, MAX_VALUE_BYTES } from '../operations/validate.js';
 import { requireTextArguments } from '../system/launch.js';
 import type { Invocation } from './invocation.js';
@@ -17,7 +17,8 @@ export function givenValue(invocation: Invocation, name: string): string | undef
   }
   if (typed !== undefined) {
     requireTextArguments();
-    return typed && finish(invocation, name, typed);
+    // Spaces that were put in quotes are meant.
+    return typed && checked(invocation, name, invocation.has('exact') ? typed : withoutFinalLineEnd(typed));
   }
   // Reading a terminal as a file would echo the value.
   if (path === undefined || (path === STDIN && isTerminal(0))) return undefined;
@@ -30,7 +31,7 @@ export async function askForValue(
   invocation: Invocation,
   name: string,
   first: () => Promise<void>,
-  otherwise = `tvault set ${name} --stdin`,
+  otherwise = `Pipe the value into: ${invocation.again({ stdin: true })}`,
 ): Promise<string> {
   const { askValue, canPrompt, withoutEcho } = await import('./prompt.js');
   if (!isTerminal(0) || !canPrompt()) {
@@ -41,14 +42,20 @@ export async function askForValue(
 }
 
 function finish(invocation: Invocation, name: string, text: string): string {
-  const exact = invocation.has('exact');
-  const value = exact ? text : withoutFinalLineEnd(text);
+  if (invocation.has('exact')) return checked(invocation, name, text);
+  const { value, isTrimmed } = trimPasted(text);
+  checked(invocation, name, value);
+  if (isTrimmed) invocation.remarks.push(`${trimmedNotice(name)} --exact keeps them.`);
+  return value;
+}
+
+function checked(invocation: Invocation, name: string, value: string): string {
   // Empty input usually means that the command before the pipe failed.
-  if (value === '' && !exact) {
+  if (value === '' && !invocation.has('exact')) {
     throw new TvaultError(
       'invalid_input',
       `The value for ${name} is empty.`,
-      `If that is meant: tvault set ${name} ''`,
+      'Check what feeds it. If it is meant to be empty, add --exact.',
     );
   }
   checkValue(name, value);

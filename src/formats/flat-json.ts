@@ -1,38 +1,58 @@
-import { type Assignment, errorAt } from './dotenv.js';
-import { lineAt } from './text.js';
+import { visit } from 'jsonc-parser';
+import type { Assignment } from './dotenv.js';
+import type { Problems } from './problems.js';
 
-const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]*/g;
 const HINT = 'Give one object of names and values, such as {"KEY":"value"}.';
 
-/** Reads one object of strings, numbers and booleans, as TinyVault and Doppler export. */
-export function parseFlatJson(text: string, file: string): Assignment[] {
-  try {
-    JSON.parse(text);
-  } catch (error) {
-    // Only the position is taken from the message, which quotes the text.
-    const position = / at position (\d+)(?: \(.*\))?$/.exec((error as Error).message)?.[1];
-    throw errorAt(position ? `${file}:${lineAt(text, Number(position))}` : file, 'this is not valid JSON', HINT);
-  }
-  if (!text.trimStart().startsWith('{')) throw errorAt(file, 'this is not a JSON object', HINT);
-  const object = JSON.parse(withNumbersQuoted(text)) as object;
-  return Object.entries(object).map(([name, value]: [string, unknown], index) => {
-    const place = `${file}, entry ${index + 1}`;
-    if (typeof value === 'string' || typeof value === 'boolean')
-      return { name, value: String(value), place, expandable: false };
-    throw errorAt(
-      place,
-      `the value${/^\w{1,64}$/.test(name) ? ` of ${name}` : ''} is not a string, a number or a boolean`,
-      HINT,
-    );
-  });
-}
+class Stop extends Error {}
 
-/** Keeps numbers as written: parsing would round a long one, and turn 1.10 into 1.1. */
-function withNumbersQuoted(json: string): string {
-  // One pattern for a whole string would overflow the stack on a long one.
-  let inString = false;
-  return json.replace(ESCAPE_QUOTE_OR_NUMBER, (token) => {
-    if (token === '"') inString = !inString;
-    return inString || token === '"' ? token : `"${token}"`;
-  });
+/** Reads one object of strings, numbers and booleans, as TinyVault and Doppler export. */
+export function parseFlatJson(text: string, file: string, problems: Problems): Assignment[] {
+  const assignments: Assignment[] = [];
+  let name = '';
+  let depth = 0;
+  // Lines count from 0 here.
+  function stop(line: number, problem: string): never {
+    problems.add({ file, line: line + 1 }, problem, HINT);
+    throw new Stop();
+  }
+  function notFlat(line: number): void {
+    if (depth === 0) stop(line, 'this is not a JSON object');
+    const whose = /^\w{1,64}$/.test(name) ? ` of ${name}` : '';
+    if (depth === 1)
+      problems.add({ file, line: line + 1 }, `the value${whose} is not a string, a number or a boolean`, HINT);
+  }
+  function enter(line: number): void {
+    // The parser recurses.
+    if (++depth > 100) stop(line, 'this is nested too deeply');
+  }
+  try {
+    visit(
+      text,
+      {
+        onObjectBegin(_offset, _length, line) {
+          if (depth > 0) notFlat(line);
+          enter(line);
+        },
+        onArrayBegin(_offset, _length, line) {
+          notFlat(line);
+          enter(line);
+        },
+        onObjectEnd: () => void depth--,
+        onArrayEnd: () => void depth--,
+        onObjectProperty: (property) => void (name = property),
+        onLiteralValue(value: unknown, offset, length, line) {
+          if (depth !== 1 || value === null) return notFlat(line);
+          // A number stays as written: parsing would round a long one, and turn 1.10 into 1.1.
+          const written = typeof value === 'string' ? value : text.slice(offset, offset + length);
+          assignments.push({ name, value: written, file, line: line + 1 });
+        },
+        onError: (_error, _offset, _length, line) => stop(line, 'this is not valid JSON'),
+      },
+      { disallowComments: true },
+    );
+  } catch (error) {
+    if (!(error instanceof Stop)) throw error;
+  }
+  return assignments;
 }

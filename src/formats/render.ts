@@ -53,7 +53,7 @@ export function render(variables: readonly Variable[], options: RenderOptions): 
   const lines = variables.map(({ name, value }) => LINE_WRITERS[format](name, value));
   const refused = variables.filter((_, index) => lines[index] === undefined).map(({ name }) => name);
   if (refused.length > 0) {
-    const hint = 'Use --format json or tvault run, or leave it out with --only.';
+    const hint = 'Use --format json, leave it out with --only, or: tvault run -- COMMAND';
     throw new TvaultError(
       'unrepresentable',
       `The ${format} format cannot hold ${refused.join(', ')} exactly.`,

@@ -50,3 +50,19 @@ const readSome = (fd: number, into: Buffer): number => whenReady(() => readSync(
 
 /** Of a single line only: the line ends of a longer text are part of it. */
 export const withoutFinalLineEnd = (text: string): string => text.replace(/^([^\r\n]*)(?:\r\n|\r|\n)$/, '$1');
+
+/** What a paste brings along unseen: spaces of every width, line ends and direction marks. */
+const UNSEEN = /[\s\u0085\u00ad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069]/;
+
+/** A text of one line loses such characters at its edges. `isTrimmed` is false if it lost only a final line end. */
+export function trimPasted(text: string): { value: string; isTrimmed: boolean } {
+  let [start, end] = [0, text.length];
+  while (start < end && UNSEEN.test(text[start]!)) start++;
+  while (end > start && UNSEEN.test(text[end - 1]!)) end--;
+  const line = text.slice(start, end);
+  if (/[\r\n]/.test(line)) return { value: text, isTrimmed: false };
+  return { value: line, isTrimmed: line !== withoutFinalLineEnd(text) };
+}
+
+export const trimmedNotice = (name: string): string =>
+  `Removed the spaces or invisible characters at the edges of ${name}.`;

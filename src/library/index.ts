@@ -3,10 +3,10 @@ import { rootCertificates } from 'node:tls';
 import { askBroker } from '../agent/broker-client.js';
 import { HANDLE_PREFIX } from '../broker/handle-shape.js';
 import { TvaultError } from '../errors.js';
+import { MIN_HIDDEN_LENGTH } from '../guess/hiding.js';
 import { chosenProject } from '../operations/current-project.js';
 import { checkName } from '../operations/validate.js';
 import { compilePatterns, Redactor } from '../redact/index.js';
-import { MIN_HIDDEN_LENGTH } from '../redact/marker.js';
 import { folderFrom } from '../vault/folder.js';
 import { currentWay, routeThrough, wayInEnvironment } from './route.js';
 

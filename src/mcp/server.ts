@@ -23,8 +23,14 @@ Avoid vault_get_secret and vault_set_secret: they put a value in the conversatio
 const HINTS_FOR_MODELS: Record<string, string> = {
   'tvault list': 'vault_list_secrets',
   'tvault projects list': 'vault_list_projects',
-  'Add --expand or --no-expand.': 'Set expand to true or false.',
 };
+
+/** A tool has arguments where the command has options. */
+const withArguments = (hint: string): string =>
+  hint.replace(
+    /(?:Add )?--(no-)?(expand|unescape)/g,
+    (_, no: string, name: string) => `${no ? 'set' : 'Set'} ${name} to ${!no}`,
+  );
 
 const ROOTS_PATIENCE_MS = 5000;
 
@@ -55,11 +61,12 @@ function createServer(setup: Setup): Server {
         structuredContent: result,
       };
     } catch (failure) {
-      const { code, message, hint } = asTvaultError(failure);
+      const { code, message, hint: worded } = asTvaultError(failure);
+      const { project } = params.arguments ?? {};
+      const hint =
+        HINTS_FOR_MODELS[worded] ?? setup.pasteable(withArguments(worded), typeof project === 'string' ? project : '');
       return {
-        content: [
-          { type: 'text', text: JSON.stringify({ error: { code, message, hint: HINTS_FOR_MODELS[hint] ?? hint } }) },
-        ],
+        content: [{ type: 'text', text: JSON.stringify({ error: { code, message, hint } }) }],
         isError: true,
       };
     }

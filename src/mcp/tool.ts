@@ -18,6 +18,8 @@ export interface Setup {
   readonly concealed: () => string[];
   /** Starts the scope from its profile, if that is due and the vault is unlocked. */
   readonly prepare: () => Promise<unknown>;
+  /** Makes the commands in a hint lead to this vault, and to the project or, if that is empty, the current one. */
+  readonly pasteable: (hint: string, project: string) => string;
   readonly currentProject: () => string;
   readonly send: <A extends Action>(request: Request<A>, caller: Caller) => Promise<Result<A>>;
   readonly link: (caller: Caller, project: string, policy: Policy) => VaultLink;

@@ -42,6 +42,8 @@ export interface VaultLink {
   readonly caller: Caller;
   /** Through the gate, without a prompt. */
   readonly lease: (project: string, name: string) => Promise<Lease>;
+  /** Makes the commands in a hint lead to this vault, and to the project. */
+  readonly pasteable: (hint: string, project: string) => string;
   readonly onLock?: () => void;
 }
 
@@ -166,7 +168,7 @@ export class Brokering implements Keeper {
       const found = read().project(project) && findSecret(read(), project, name);
       held.unavailable = found
         ? this.references.failureOf(held.lease)
-        : new Refusal(403, `${name} was deleted from the vault.`, `tvault undelete ${name}`);
+        : new Refusal(403, `${name} was deleted from the vault.`, link.pasteable(`tvault undelete ${name}`, project));
       if (found && stampOf(found) !== stamp) {
         held.unavailable = new Refusal(403, `${name} is being replaced.`, 'Try again.');
         this.references.hold(await link.lease(project, name));
@@ -174,7 +176,11 @@ export class Brokering implements Keeper {
       return true;
     } catch (failure) {
       const { message, hint } = asTvaultError(failure);
-      held.unavailable = new Refusal(403, `${name} has changed, and cannot be read again. ${message}`, hint);
+      held.unavailable = new Refusal(
+        403,
+        `${name} has changed, and cannot be read again. ${message}`,
+        link.pasteable(hint, project),
+      );
       return false;
     }
   }

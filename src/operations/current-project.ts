@@ -1,6 +1,6 @@
 // Which project applies when none is named. The choice is kept beside the vault, where a cloned repository cannot make it.
-import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { TvaultError } from '../errors.js';
 import { DEFAULT_PROJECT } from '../vault/records.js';
 
@@ -32,11 +32,49 @@ export function readChoices(folder: string): Choices {
 
 export function chosenProject(folder: string): CurrentProject {
   const { project, folders } = readChoices(folder);
-  if (Object.keys(folders).length > 0) {
-    for (let here = process.cwd(), last = ''; here !== last; last = here, here = dirname(here)) {
-      const bound = folders[here];
-      if (bound !== undefined) return { project: bound, chosen_by: 'folder', bound_folder: here };
-    }
+  for (const here of Object.keys(folders).length > 0 ? foldersToTry(process.cwd()) : []) {
+    const bound = folders[here];
+    if (bound !== undefined) return { project: bound, chosen_by: 'folder', bound_folder: here };
   }
   return project === undefined ? { project: DEFAULT_PROJECT, chosen_by: 'default' } : { project, chosen_by: 'use' };
+}
+
+const andAbove = (path: string): string[] => (dirname(path) === path ? [path] : [path, ...andAbove(dirname(path))]);
+
+/** The working folder and those above it, nearest first. In a git worktree, each is followed by its twin in the repository. */
+function* foldersToTry(start: string): Generator<string> {
+  yield start;
+  const folders = andAbove(start);
+  for (const [depth, root] of folders.entries()) {
+    const repository = repositoryOfWorktree(root);
+    if (repository === undefined) continue;
+    for (const inside of folders.slice(0, depth + 1)) yield* [inside, join(repository, relative(root, inside))];
+    yield* andAbove(repository);
+    break;
+  }
+  yield* folders;
+}
+
+function repositoryOfWorktree(root: string): string | undefined {
+  const pathIn = (file: string): string =>
+    realpathSync(
+      resolve(
+        dirname(file),
+        readFileSync(file, 'utf8')
+          .replace(/^gitdir: /, '')
+          .trimEnd(),
+      ),
+    );
+  try {
+    const link = join(root, '.git');
+    if (!lstatSync(link, { throwIfNoEntry: false })?.isFile()) return undefined;
+    const record = pathIn(link);
+    // An unpacked archive can hold such a link too, so the repository must name this folder in return.
+    if (basename(dirname(record)) !== 'worktrees' || pathIn(join(record, 'gitdir')) !== link) return undefined;
+    const gitFolder = dirname(dirname(record));
+    return basename(gitFolder) === '.git' ? dirname(gitFolder) : gitFolder;
+  } catch {
+    // It is a submodule, or its repository has gone.
+    return undefined;
+  }
 }

@@ -1,9 +1,13 @@
 import { render, type RenderOptions } from '../formats/render.js';
+import type { ReplacedFile } from '../formats/replaced-file.js';
 import type { ReadContext } from './context.js';
 import { isRevealable, requireRevealable } from './exposure.js';
 import { secretsOf } from './lookup.js';
 import { valueOf } from './references.js';
+import { requireNothingLost } from './replacing.js';
 import { hasSelectors, select, type Selectors } from './selection.js';
+
+type Wanted = Selectors & RenderOptions & { readonly replacing?: ReplacedFile };
 
 export interface Exported {
   readonly text: string;
@@ -14,14 +18,13 @@ export interface Exported {
 }
 
 /** Refuses a secret that cannot be revealed. */
-export const exportValues = (context: ReadContext, input: Selectors & RenderOptions): Exported =>
-  reveal(context, input, false);
+export const exportValues = (context: ReadContext, input: Wanted): Exported => reveal(context, input, false);
 
 /** The same, but without selectors it leaves such secrets out. */
-export const exportEnvironment = (context: ReadContext, input: Selectors & RenderOptions): Exported =>
+export const exportEnvironment = (context: ReadContext, input: Wanted): Exported =>
   reveal(context, input, !hasSelectors(input));
 
-function reveal(context: ReadContext, input: Selectors & RenderOptions, leaveOut: boolean): Exported {
+function reveal(context: ReadContext, input: Wanted, leaveOut: boolean): Exported {
   const { contents, project, touch } = context;
   const selected = [...select(secretsOf(contents, project), project, input)].sort(([a], [b]) => (a < b ? -1 : 1));
   const left = selected.filter(([, { record }]) => !isRevealable(record.exposure));
@@ -36,8 +39,10 @@ function reveal(context: ReadContext, input: Selectors & RenderOptions, leaveOut
       touch(holder, record.name);
       return { name, value: valueOf(context, { project: holder, record }), isHidden: record.exposure !== 'plain' };
     });
+  const text = render(variables, input);
+  if (input.replacing) requireNothingLost(context, input.replacing, variables, input);
   return {
-    text: render(variables, input),
+    text,
     names: variables.map(({ name }) => name),
     left_out: left.map(([name]) => name),
     masks: input.format === 'github' ? variables.filter(({ isHidden }) => isHidden).map(({ value }) => value) : [],

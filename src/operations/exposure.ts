@@ -1,39 +1,28 @@
 import { changedRules, commonRules, isWithin } from '../broker/rules.js';
 import { TvaultError } from '../errors.js';
-import { MIN_HIDDEN_LENGTH } from '../redact/marker.js';
+import { shellWord } from '../formats/quote.js';
+import { isTooShortToHide, MIN_HIDDEN_LENGTH } from '../guess/hiding.js';
+import { isObviousSetting, looksLikeSetting } from '../guess/index.js';
 import { type Exposure, isStricter, type Rules, rulesOf, type SecretRecord } from '../vault/records.js';
 import type { Context } from './context.js';
 import { isUseOnlyUnder, type Policy } from './policy.js';
 
-export type Protection = Pick<SecretRecord, 'exposure' | 'guessed'> & Rules;
+export type Protection = Pick<SecretRecord, 'exposure'> & Rules;
 
 /** To be spread over a record before a new protection, so that nothing of the old one stays. */
-export const NO_PROTECTION = { guessed: undefined, hosts: undefined, methods: undefined, places: undefined };
-
-// PING and MAPPING hold no PIN, so the short words count only at the end of a word.
-const SECRET_LIKE_NAME =
-  /PASS|PWD|KEY|TOKEN|SECRET|CREDENTIAL|PRIVATE|AUTH|SIGNATURE|SALT|SEED|COOKIE|DSN|(?:PINS?|PW|OTP|CV[CV]|PSK|CODE)(?![A-Z])|(?<![A-Z])PIN(?!G)/i;
-const BOOLEAN_OR_SMALL_NUMBER = /^(?:true|false|yes|no|on|off|\d{1,5})$/i;
-const CONFIGURATION_WORD =
-  /^(?:development|production|staging|test|testing|local|localhost|preview|prod|debug|info|warn|warning|error|fatal|trace|verbose|silent|enabled?|disabled?|none|null|auto|default|json|text|utf-?8|https?|127\.0\.0\.1|0\.0\.0\.0)$/i;
-// A long path segment could be the token of a webhook.
-const LOCAL_URL =
-  /^[a-z][a-z0-9+.-]*:\/\/(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::\d{1,5})?(?:\/[\w.-]{0,24})*$/;
-const IDENTIFYING_NAME =
-  /(?:USER|USERNAME|HOST|HOSTNAME|DOMAIN|REGION|ZONE|NAME|DATABASE|DB|SCHEMA|BUCKET|ENV|ENVIRONMENT|DRIVER|DIALECT)$/i;
-// Digits only at the ends of words: `x7k2m9q4` is a token.
-const WORD_OR_HOST = /^(?=.{1,24}$)(?:[a-z]+\d{0,3}(?:[._-](?:[a-z]+\d{0,3}|\d{1,4}))*|\d+(?:\.\d+){3})$/;
+export const NO_PROTECTION = { hosts: undefined, methods: undefined, places: undefined };
 
 export const isRevealable = (exposure: Exposure): boolean => !isStricter(exposure, 'secret');
 
-export const isTooShortToHide = (value: string): boolean =>
-  value.length < 2 * MIN_HIDDEN_LENGTH && [...value].length < MIN_HIDDEN_LENGTH;
-
-/** The protection of a value that is stored over `previous`, if any. Only an explicit exposure can loosen it. */
+/**
+ * The protection of a value that is stored over `previous`, if any. Only an explicit exposure can loosen it.
+ * Being plain belongs to a value and not to its name, so the next value is judged afresh.
+ */
 export function protectionFor(name: string, value: string, asked?: Exposure, previous?: Protection): Protection {
-  const exposure = asked ?? (previous?.guessed ? undefined : previous?.exposure);
+  const wasPlain = previous?.exposure === 'plain';
+  const exposure = asked ?? (wasPlain ? undefined : previous?.exposure);
   if (exposure === undefined)
-    return looksPlain(name, value) ? { exposure: 'plain', guessed: true } : { exposure: 'secret' };
+    return { exposure: (wasPlain ? looksLikeSetting : isObviousSetting)(name, value) ? 'plain' : 'secret' };
   if (exposure !== 'plain' && isTooShortToHide(value)) {
     throw new TvaultError(
       'invalid_input',
@@ -56,14 +45,6 @@ export function protectionAsked(
   return { ...protectionFor(name, value, 'brokered'), ...changedRules(name, asked, previous) };
 }
 
-/** Whether hiding the value would wreck ordinary output and protect nothing. */
-function looksPlain(name: string, value: string): boolean {
-  if (isTooShortToHide(value)) return true;
-  if (SECRET_LIKE_NAME.test(name)) return false;
-  if (BOOLEAN_OR_SMALL_NUMBER.test(value) || CONFIGURATION_WORD.test(value) || LOCAL_URL.test(value)) return true;
-  return IDENTIFYING_NAME.test(name) && WORD_OR_HOST.test(value);
-}
-
 export function requireRevealable(
   records: readonly Pick<SecretRecord, 'name' | 'exposure'>[],
   policy?: Policy,
@@ -76,7 +57,9 @@ export function requireRevealable(
   throw new TvaultError(
     'denied',
     `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} ${[...kinds].join(' or ')}, and cannot be revealed.`,
-    policy ? 'Use vault_run_with_secrets.' : `tvault run ${flag} ${names.join(',')} -- COMMAND`,
+    policy
+      ? 'Use vault_run_with_secrets.'
+      : `tvault run ${(flag === '--only' ? [names.join(',')] : names).map((each) => `${flag} ${shellWord(each)}`).join(' ')} -- COMMAND`,
     flag === '--only' ? names : [],
   );
 }
@@ -84,7 +67,6 @@ export function requireRevealable(
 /** The protection of a value that comes from, or goes over, these records: it is looser than none of them. */
 export function strictestOf(name: string, value: string | undefined, records: readonly Protection[]): Protection {
   const { exposure } = records.reduce((a, b) => (isStricter(b.exposure, a.exposure) ? b : a));
-  if (exposure === 'plain' && records.some(({ guessed }) => guessed)) return { exposure, guessed: true };
   const brokered: Rules[] = records.filter((record) => record.exposure === 'brokered');
   const rules = brokered.length > 0 ? rulesOf(brokered.reduce(commonRules)) : {};
   if (value === undefined) return { exposure, ...rules };

@@ -1,5 +1,6 @@
 // Finding credential files. Like the catalog of secrets, it needs no passphrase.
 import { TvaultError } from '../errors.js';
+import { shellWord } from '../formats/quote.js';
 import { didYouMean } from '../names.js';
 import type { Contents } from '../vault/contents.js';
 import { type FileRecord, isFileName } from '../vault/records.js';
@@ -71,7 +72,7 @@ export function requireFile(contents: Contents, project: string, name: string, {
   const found = own && orRemoved ? { project, record: own } : files.get(name);
   if (found) return found;
   if (own) {
-    const hint = `tvault file rollback ${name} --to ${own.version}`;
+    const hint = `tvault file rollback ${shellWord(name)} --to ${own.version}`;
     throw new TvaultError('not_found', `The file ${name} was removed from project ${project}.`, hint);
   }
   const message = `There is no file ${name} in project ${project}.${didYouMean(name, files.keys())}`;

@@ -1,5 +1,6 @@
 // Storing, revealing and removing credential files. Their bytes travel as base64.
 import { TvaultError } from '../errors.js';
+import { shellWord } from '../formats/quote.js';
 import type { Exposure, FileRecord } from '../vault/records.js';
 import type { Context } from './context.js';
 import { isRevealable, requireRevealable, requireRightToLoosen, strictestOf } from './exposure.js';
@@ -13,6 +14,7 @@ import {
   requireFile,
   summarizeFile,
 } from './file-catalog.js';
+import { inProject } from './lookup.js';
 import { checkDescription, checkName } from './validate.js';
 
 export interface FileInput {
@@ -72,13 +74,21 @@ export function addFile(context: Context, input: FileInput): FileSummary {
 
 export function getFile(
   context: Context,
-  input: { name: string; version?: number },
+  /** `replacing` is what the file that it will be written over holds. */
+  input: { name: string; version?: number; replacing?: string },
 ): { content: string; version: number } {
   const found = requireFile(context.contents, context.project, input.name);
   context.touch(found.project, input.name, 'file');
   const record = versionOf(context, found, input.version ?? found.record.version);
   requireRevealable([record], context.policy, '--file');
-  return { content: context.keys.openFile(found.project, record).toString('base64'), version: record.version };
+  const contentOf = (version: FileRecord): string => context.keys.openFile(found.project, version).toString('base64');
+  if (input.replacing && !fileVersionsOf(context.contents, found).some((each) => contentOf(each) === input.replacing))
+    throw new TvaultError(
+      'exists',
+      `The output file is no version of ${input.name}, and what it holds would be lost.`,
+      'Give another path, or add --force.',
+    );
+  return { content: contentOf(record), version: record.version };
 }
 
 /** It also brings back a file that was removed. */
@@ -104,11 +114,7 @@ export function removeFile(context: Context, { name, purge }: { name: string; pu
 function requireOwnFile({ contents, project }: Context, name: string, orRemoved: boolean): FoundFile {
   const found = requireFile(contents, project, name, { orRemoved });
   if (found.project === project) return found;
-  throw new TvaultError(
-    'denied',
-    `${name} is inherited from project ${found.project}.`,
-    `Add: --project ${found.project}`,
-  );
+  throw new TvaultError('denied', `${name} is inherited from project ${found.project}.`, inProject(found.project));
 }
 
 /** As protected as the strictest version since. */
@@ -116,5 +122,5 @@ function versionOf({ contents }: Context, found: FoundFile, version: number): Fi
   const { name } = found.record;
   const [record, ...later] = fileVersionsOf(contents, found).filter((each) => each.version >= version);
   if (record?.version === version) return { ...record, ...strictestOf(name, undefined, [record, ...later]) };
-  throw new TvaultError('not_found', `${name} has no version ${version}.`, `tvault file history ${name}`);
+  throw new TvaultError('not_found', `${name} has no version ${version}.`, `tvault file history ${shellWord(name)}`);
 }

@@ -10,12 +10,29 @@ import { isRevealable } from './exposure.js';
 import { filesOf, type FoundFile, placeOf, requireFile } from './file-catalog.js';
 import { isUseOnlyUnder, requireKeysAllowed } from './policy.js';
 
-/** With no names, all of the project's. */
-export function chooseFiles({ contents, project, policy }: ReadContext, names?: readonly string[]): FoundFile[] {
+/** With no names, all of the project's that the mode can give. */
+export function chooseFiles(
+  { contents, project, policy }: ReadContext,
+  mode: Mode,
+  names?: readonly string[],
+): { chosen: FoundFile[]; leftOut: { name: string; reason: string }[] } {
   requireKeysAllowed(policy, names ?? []);
-  return names
-    ? [...new Set(names)].map((name) => requireFile(contents, project, name))
-    : [...filesOf(contents, project).values()];
+  if (names) return { chosen: [...new Set(names)].map((name) => requireFile(contents, project, name)), leftOut: [] };
+  const all = [...filesOf(contents, project).values()];
+  const leftOut = all.flatMap((found) => {
+    const [reason] = obstacleTo(found, mode) ?? [];
+    return reason === undefined ? [] : { name: found.record.name, reason };
+  });
+  return { chosen: all.filter((found) => !obstacleTo(found, mode)), leftOut };
+}
+
+function obstacleTo({ record }: FoundFile, mode: Mode): [reason: string, hint: string] | undefined {
+  if (mode === 'container') return ['a running container takes no new files', 'Use --sandbox bwrap or image:IMAGE'];
+  if (mode !== 'host' || placeOf(record).variable) return undefined;
+  return [
+    'it has no variable, and your own home folder is never written',
+    'Use --sandbox bwrap, store it again with --env VARIABLE',
+  ];
 }
 
 /** Refuses a file that the mode cannot give, since leaving it out would fail later and less clearly. */
@@ -36,13 +53,8 @@ export function giveFiles(
         `The file ${name} cannot be given in ${mode} mode: ${reason}.`,
         `${hint}, or leave it out by selecting with --only, --prefix or --file.`,
       );
-    if (mode === 'container')
-      throw refusal('a running container takes no new files', 'Use --sandbox bwrap or image:IMAGE');
-    if (mode === 'host' && !variable)
-      throw refusal(
-        'it has no variable, and your own home folder is never written',
-        'Use --sandbox bwrap, store it again with --env VARIABLE',
-      );
+    const obstacle = obstacleTo({ project, record }, mode);
+    if (obstacle) throw refusal(...obstacle);
     if (
       variable &&
       (variables.includes(variable) || isWithheld(variable) || given.some((other) => other.variable === variable))

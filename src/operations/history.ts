@@ -1,18 +1,21 @@
 // Versions, deletion and its undoing.
 import { TvaultError } from '../errors.js';
 import { DAY_MS } from '../formats/time.js';
+import { isTooShortToHide } from '../guess/hiding.js';
 import { didYouMean } from '../names.js';
 import type { Contents } from '../vault/contents.js';
 import type { SecretRecord } from '../vault/records.js';
 import { type SecretSummary, summarize, versionsOf } from './catalog.js';
 import type { Context } from './context.js';
-import { isTooShortToHide, NO_PROTECTION, requireRevealable, requireRightToLoosen, strictestOf } from './exposure.js';
+import { NO_PROTECTION, requireRevealable, requireRightToLoosen, strictestOf } from './exposure.js';
 import { findSecret, type Found, requireOwnSecret, requireSecret } from './lookup.js';
 import { requireRightToRefer, valueOf } from './references.js';
 import { type Stored, storeVersion } from './secrets.js';
+import { type Named, namesChosen } from './selection.js';
 import { checkName } from './validate.js';
 
 const UNDELETE_MS = 30 * DAY_MS;
+const CONFIRMATION_MS = 7 * DAY_MS;
 
 export function getSecret(
   context: Context,
@@ -27,7 +30,7 @@ export function getSecret(
 
 export function rollBack(context: Context, { name, version }: { name: string; version: number }): Stored {
   const { contents, keys, project } = context;
-  const record = requireOwnSecret(contents, project, name, `rollback --to ${version}`);
+  const record = requireOwnSecret(contents, project, name);
   const old = oldVersion(contents, { project, record }, version);
   const value = keys.openValue(project, old);
   if (old.exposure !== 'plain' && isTooShortToHide(value)) {
@@ -55,18 +58,22 @@ export interface Deleted {
   readonly now_inherited_from: string | null;
 }
 
-export function deleteSecret(context: Context, { name }: { name: string }): Deleted {
+export const deleteSecrets = (context: Context, chosen: Named): Deleted[] =>
+  namesChosen(context, chosen).map((name) => deleteSecret(context, name));
+
+export const purgeSecrets = (context: Context, chosen: Named): Deleted[] =>
+  namesChosen(context, chosen, { orDeleted: true }).map((name) => purgeSecret(context, name));
+
+function deleteSecret(context: Context, name: string): Deleted {
   const { contents, project, now } = context;
-  const record = requireOwnSecret(contents, project, name, 'delete');
+  const record = requireOwnSecret(contents, project, name);
   contents.putSecret(project, { ...record, deleted_at: now });
   return afterDeleting(context, name, record, false);
 }
 
-export function purgeSecret(context: Context, { name }: { name: string }): Deleted {
+function purgeSecret(context: Context, name: string): Deleted {
   const { contents, project } = context;
-  const inUse = contents.deleted(project).has(name)
-    ? undefined
-    : requireOwnSecret(contents, project, name, 'delete --purge');
+  const inUse = contents.deleted(project).has(name) ? undefined : requireOwnSecret(contents, project, name);
   contents.purge(project, name);
   return afterDeleting(context, name, inUse, true);
 }
@@ -80,7 +87,10 @@ function afterDeleting(context: Context, name: string, wasInUse: SecretRecord | 
   return { name, project, deleted: true, purged, now_inherited_from: inherited?.project ?? null };
 }
 
-export function undeleteSecret(context: Context, { name }: { name: string }): SecretSummary {
+export const undeleteSecrets = (context: Context, { names }: Named): SecretSummary[] =>
+  namesChosen(context, { names }).map((name) => undeleteSecret(context, name));
+
+function undeleteSecret(context: Context, name: string): SecretSummary {
   const { contents, keys, project, touch } = context;
   const applying = findSecret(contents, project, checkName(name));
   if (applying?.project === project) {
@@ -98,20 +108,38 @@ export function undeleteSecret(context: Context, { name }: { name: string }): Se
   requireRightToRefer(context, name, deleted, applying?.record);
   // It becomes an override again, which is no looser than what it hides.
   const protection = strictestOf(name, keys.openValue(project, deleted), [deleted, applying?.record ?? deleted]);
-  const record = { ...deleted, ...NO_PROTECTION, ...protection, deleted_at: undefined };
+  const record = { ...deleted, ...NO_PROTECTION, ...protection, deleted_at: undefined, expired_at: undefined };
   touch(project, name);
   contents.putSecret(project, record);
   return summarize({ project, record });
 }
 
-/** Removes for good what was deleted over 30 days ago. The gate does this before each change. */
+/**
+ * Removes for good what was deleted over 30 days ago. The gate does this before each change.
+ * One reading of the clock may be wrong, so the first change only notes the expiry, and one a week later acts on it.
+ */
 export function purgeExpired({ contents, now }: Context): void {
-  const isExpired = ({ deleted_at }: SecretRecord): boolean =>
-    Date.parse(now) - Date.parse(deleted_at ?? now) > UNDELETE_MS;
+  const since = (time = now): number => Date.parse(now) - Date.parse(time);
+  function review(record: SecretRecord, put: (record: SecretRecord) => void, purge: () => void): void {
+    const isExpired = since(record.deleted_at) > UNDELETE_MS;
+    if (isExpired && since(record.expired_at) > CONFIRMATION_MS) return purge();
+    const expired_at = isExpired ? (since(record.expired_at) > 0 ? record.expired_at : now) : undefined;
+    if (expired_at !== record.expired_at) put({ ...record, expired_at });
+  }
   for (const project of contents.projectsWithRemovedFiles()) {
-    for (const { name } of [...contents.files(project).values()].filter(isExpired)) contents.purgeFile(project, name);
+    for (const file of [...contents.files(project).values()])
+      review(
+        file,
+        (record) => contents.putFile(project, record),
+        () => contents.purgeFile(project, file.name),
+      );
   }
   for (const project of contents.projectsWithDeleted()) {
-    for (const { name } of [...contents.deleted(project).values()].filter(isExpired)) contents.purge(project, name);
+    for (const secret of [...contents.deleted(project).values()])
+      review(
+        secret,
+        (record) => contents.putSecret(project, record),
+        () => contents.purge(project, secret.name),
+      );
   }
 }

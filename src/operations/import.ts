@@ -1,6 +1,8 @@
 import { TvaultError } from '../errors.js';
+import { isEverydayValue, isTooShortToHide } from '../guess/hiding.js';
+import { looksLikeSetting } from '../guess/index.js';
 import type { Context } from './context.js';
-import { isLooser, isRevealable, isTooShortToHide, protectionAsked, protectionFor, strictestOf } from './exposure.js';
+import { isLooser, isRevealable, type Protection, protectionAsked, protectionFor, strictestOf } from './exposure.js';
 import { findSecret, predecessorOf } from './lookup.js';
 import { isUseOnlyUnder } from './policy.js';
 import { type Details, storeVersion } from './secrets.js';
@@ -15,52 +17,83 @@ export interface ImportInput {
   readonly entries: readonly ImportEntry[];
   readonly overwrite: boolean;
   readonly useOnly: boolean;
+  /** The names that the caller has sorted, in place of the guess. */
+  readonly plain?: readonly string[];
+  readonly secret?: readonly string[];
 }
 
-export type ImportReport = Record<'created' | 'changed' | 'unchanged' | 'skipped' | 'plain', string[]>;
+/** Each name is in one of the first four lists and, unless it was skipped, in one of the last three. */
+export type ImportReport = Record<
+  'created' | 'changed' | 'unchanged' | 'skipped' | 'hidden' | 'plain' | 'too_common_to_hide',
+  string[]
+>;
 
-export function importValues(context: Context, { entries, overwrite, useOnly }: ImportInput): ImportReport {
+export function importValues(context: Context, input: ImportInput): ImportReport {
   const { contents, keys, project } = context;
-  const report: ImportReport = { created: [], changed: [], unchanged: [], skipped: [], plain: [] };
-  const isUseOnly = (name: string): boolean => {
-    const exposure = predecessorOf(contents, project, name)?.exposure ?? 'secret';
-    return !isRevealable(exposure) || (exposure !== 'plain' && isUseOnlyUnder(context.policy, name));
+  const report: ImportReport = {
+    created: [],
+    changed: [],
+    unchanged: [],
+    skipped: [],
+    hidden: [],
+    plain: [],
+    too_common_to_hide: [],
   };
-  for (const [name, value, origin] of entries) {
+  for (const entry of input.entries) {
+    const [name, value, origin] = entry;
     const found = findSecret(contents, project, checkName(name));
     if (found) context.touch(project, name);
     const isOwn = found?.project === project;
-    const isSame = found !== undefined && !found.record.ref && keys.openValue(found.project, found.record) === value;
-    if (isOwn && !isSame && !overwrite) {
+    const same =
+      found && !found.record.ref && keys.openValue(found.project, found.record) === value ? found.record : undefined;
+    if (isOwn && !same && !input.overwrite) {
       report.skipped.push(name);
       continue;
     }
     const previous = predecessorOf(contents, project, name);
-    if (previous && previous.exposure !== 'plain' && isTooShortToHide(value)) {
-      const message = `${name} is ${previous.exposure} in the vault, and the file's value is empty or too short to hide.`;
-      throw new TvaultError('invalid_input', message, `Fill in ${name}, or take it out of the file.`, [name]);
-    }
-    let protection = isSame && origin?.exposure ? found.record : protectionFor(name, value, undefined, previous);
-    // A sealed file can tighten a secret, and keep a new setting plain until it is replaced. It cannot loosen one.
-    if (origin?.exposure === 'plain' && !previous) protection = { exposure: 'plain', guessed: true };
-    else if (origin?.exposure && origin.exposure !== 'plain')
-      protection = strictestOf(name, value, [protection, protectionAsked(name, value, origin)]);
-    // A file mixes secrets with settings, and hiding `true` would wreck ordinary output.
-    if (useOnly && protection.exposure === 'secret') protection = { exposure: 'use-only' };
-    // A URL built from a use-only password must not be a way to read it.
-    if (origin?.uses?.some(isUseOnly) && isRevealable(protection.exposure) && !isTooShortToHide(value))
-      protection = { exposure: 'use-only' };
-    if (isSame && !isLooser(found.record, protection)) {
-      report.unchanged.push(name);
-      continue;
-    }
-    storeVersion(
-      context,
-      { name, value, description: previous?.description ? undefined : origin?.description },
-      protection,
+    const protection = protectionOf(context, input, entry, previous, same);
+    const isUnchanged = same && !isLooser(same, protection) && !isLooser(protection, same);
+    const description = previous?.description ? undefined : origin?.description;
+    if (!isUnchanged) storeVersion(context, { name, value, description }, protection);
+    report[isUnchanged ? 'unchanged' : isOwn ? 'changed' : 'created'].push(name);
+    report[protection.exposure === 'plain' ? 'plain' : isEverydayValue(value) ? 'too_common_to_hide' : 'hidden'].push(
+      name,
     );
-    report[isOwn ? 'changed' : 'created'].push(name);
-    if (protection.exposure === 'plain') report.plain.push(name);
   }
   return report;
+}
+
+/** `same` is the protection of a secret that has this very value. */
+function protectionOf(
+  { contents, project, policy }: Context,
+  { useOnly, plain, secret }: ImportInput,
+  [name, value, origin]: ImportEntry,
+  previous?: Protection,
+  same?: Protection,
+): Protection {
+  const used = (origin?.uses ?? []).map(
+    (each) => [each, predecessorOf(contents, project, each)?.exposure ?? 'secret'] as const,
+  );
+  // A URL built from a use-only password must not be a way to read it.
+  const isBuiltFromUseOnly =
+    !isTooShortToHide(value) &&
+    used.some(([each, exposure]) => !isRevealable(exposure) || (exposure !== 'plain' && isUseOnlyUnder(policy, each)));
+  if (plain?.includes(name) && !isBuiltFromUseOnly) return { exposure: 'plain' };
+
+  const wasProtected = previous !== undefined && previous.exposure !== 'plain';
+  if (wasProtected && isTooShortToHide(value)) {
+    const message = `${name} is ${previous.exposure} in the vault, and the file's value is empty or too short to hide.`;
+    throw new TvaultError('invalid_input', message, `Fill in ${name}, or take it out of the file.`, [name]);
+  }
+  let protection: Protection;
+  if (wasProtected) protection = protectionFor(name, value, undefined, previous);
+  else if (secret?.includes(name)) protection = protectionFor(name, value, 'secret');
+  // A sealed file can keep a new setting plain. It cannot loosen a secret, or vouch for a new value.
+  else if (same || (origin?.exposure === 'plain' && !previous)) protection = { exposure: 'plain' };
+  else protection = { exposure: looksLikeSetting(name, value) ? 'plain' : 'secret' };
+
+  if (origin?.exposure && origin.exposure !== 'plain')
+    protection = strictestOf(name, value, [protection, protectionAsked(name, value, origin)]);
+  const becomesUseOnly = isBuiltFromUseOnly || (useOnly && protection.exposure === 'secret');
+  return becomesUseOnly && isRevealable(protection.exposure) ? { exposure: 'use-only' } : protection;
 }

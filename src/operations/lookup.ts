@@ -1,4 +1,4 @@
-import { TvaultError } from '../errors.js';
+import { IN_PROJECT, TvaultError } from '../errors.js';
 import { didYouMean } from '../names.js';
 import type { Contents } from '../vault/contents.js';
 import { isScope, isStricter, type ProjectRecord, type SecretRecord } from '../vault/records.js';
@@ -68,12 +68,15 @@ export function requireSecret(contents: Contents, project: string, name: string)
 }
 
 /** A change to an inherited secret would reach every project that shares it, so it must be asked for where it is held. */
-export function requireOwnSecret(contents: Contents, project: string, name: string, command: string): SecretRecord {
+export function requireOwnSecret(contents: Contents, project: string, name: string): SecretRecord {
   const found = requireSecret(contents, project, name);
   if (found.project === project) return found.record;
   const message = `${name} is inherited from project ${found.project}.`;
-  throw new TvaultError('denied', message, `tvault ${command} ${name} --project ${found.project}`, [name]);
+  throw new TvaultError('denied', message, inProject(found.project), [name]);
 }
+
+/** The hint to do the same in another project. A front end can make a whole command of it. */
+export const inProject = (project: string): string => `${IN_PROJECT}${project}`;
 
 export function noSuchSecret(project: string, name: string, known: Iterable<string>): TvaultError {
   const message = `There is no secret ${name} in project ${project}.${didYouMean(name, known)}`;

@@ -79,6 +79,26 @@ export function clientOf(provider: string, settings: ClientSettings): OAuthClien
   return client;
 }
 
+/** Reads the JSON that Google's console offers for a client. */
+export function downloadedClient(json: string, wantedId?: string): { client_id: string; client_secret: string } {
+  let client: Record<string, unknown> = {};
+  try {
+    const file = JSON.parse(json) as Record<string, typeof client | undefined>;
+    client = file.installed ?? file.web ?? {};
+  } catch {
+    // The parser's message would quote the secret.
+  }
+  const { client_id, client_secret } = client;
+  if (typeof client_id !== 'string' || typeof client_secret !== 'string')
+    throw new TvaultError(
+      'invalid_input',
+      'That JSON is not an OAuth client: it has no client_id and client_secret under "installed" or "web".',
+      "Download the client's JSON from Google's console, or give the secret alone.",
+    );
+  if (wantedId === undefined || wantedId === client_id) return { client_id, client_secret };
+  throw new TvaultError('usage', '--client-id is not the id in that JSON.', 'Leave out --client-id.');
+}
+
 /** No settings removes it. They are replaced whole, so a stored secret never goes to a new address. */
 export function configureClient(
   context: Context,

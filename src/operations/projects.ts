@@ -86,18 +86,20 @@ export function diffProjects(context: Context, { other }: { other: string }): Co
   return compare(valuesOf(context, context.project), valuesOf(context, other));
 }
 
-/** A is the project, and B the given values. */
-export function diffValues(context: Context, { entries }: { entries: readonly [string, string][] }): Comparison {
+/** A is the project, and B the given values. One that can be read in several ways agrees if any reading does. */
+export function diffValues(
+  context: Context,
+  { entries }: { entries: readonly [name: string, readings: string[]][] },
+): Comparison {
   const values = valuesOf(context, context.project);
   const secrets = secretsOf(context.contents, context.project);
-  for (const [name, text] of entries)
+  for (const [name, [text = '']] of entries)
     if (secrets.get(name)?.record.ref && !hasReference(text)) values.set(name, valueOf(context, secrets.get(name)!));
   const resolved = (text: string): string =>
     resolveReferences(text, (name, other = context.project) => (other === context.project && values.get(name)) || '');
-  const comparison = compare(
-    values,
-    new Map(entries.map(([name, text]) => [name, values.get(name) === text ? text : resolved(text)])),
-  );
+  const agreeing = (name: string, readings: string[]): string | undefined =>
+    [...readings, ...readings.map(resolved)].find((text) => text === values.get(name));
+  const comparison = compare(values, new Map(entries.map(([name, readings]) => [name, agreeing(name, readings)])));
   for (const name of [...comparison.changed, ...comparison.same]) context.touch(context.project, name);
   return comparison;
 }

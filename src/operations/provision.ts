@@ -67,7 +67,7 @@ export async function withProvisions<Result extends { readonly ending: Ending }>
         throw withoutHidden(error, grant.hidden);
       },
     );
-    const result = await run(launch.command);
+    const result = await run({ ...launch.command, isSandbox: sandbox.mode !== 'host' });
     launch.requireStarted?.('status' in result.ending ? result.ending.status : undefined);
     return result;
   } finally {

@@ -1,10 +1,11 @@
 // Secrets whose values are kept in an outside vault. The gate says which it needs; the caller fetches them and asks again.
 import { TvaultError } from '../errors.js';
+import { isTooShortToHide } from '../guess/hiding.js';
 import type { Reference } from '../sources/fetch.js';
 import type { Exposure, SecretRecord } from '../vault/records.js';
 import { secretsIn } from './catalog.js';
 import type { Context, ReadContext } from './context.js';
-import { isTooShortToHide, passphraseRequired } from './exposure.js';
+import { passphraseRequired } from './exposure.js';
 import type { Found } from './lookup.js';
 import { checkValue } from './validate.js';
 

@@ -2,16 +2,18 @@ import { askForValues, storeEntered } from './entered.js';
 import { exportEnvironment, exportValues } from './export.js';
 import { addFile, getFile, removeFile, rollBackFile } from './files.js';
 import { valuesToFind, valuesToHide } from './hiding.js';
-import { deleteSecret, getSecret, purgeSecret, rollBack, undeleteSecret } from './history.js';
+import { deleteSecrets, getSecret, purgeSecrets, rollBack, undeleteSecrets } from './history.js';
 import { importValues } from './import.js';
 import { leaseForRequest, leaseSecrets } from './lease.js';
 import { clientsForLogin, configureClient } from './oauth-clients.js';
 import type { Policy } from './policy.js';
 import { copySecrets, createProject, deleteProject, diffProjects, diffValues } from './projects.js';
 import { listReferences } from './references.js';
+import { renameSecret } from './rename.js';
+import { findHiddenSettings } from './review.js';
 import type { Scope } from './scope-name.js';
 import { prepareSeal, share, unshare } from './seal.js';
-import { editSecret, generateSecret, setSecret } from './secrets.js';
+import { editSecrets, generateSecret, setSecret } from './secrets.js';
 import { grantToChild } from './use.js';
 
 /**
@@ -21,10 +23,11 @@ import { grantToChild } from './use.js';
 export const OPERATIONS = {
   set: { act: setSecret, writes: true },
   generate: { act: generateSecret, writes: true },
-  edit: { act: editSecret, writes: true },
-  delete: { act: deleteSecret, writes: true },
-  purge: { act: purgeSecret, writes: true },
-  undelete: { act: undeleteSecret, writes: true },
+  edit: { act: editSecrets, writes: true },
+  delete: { act: deleteSecrets, writes: true },
+  purge: { act: purgeSecrets, writes: true },
+  rename: { act: renameSecret, writes: true },
+  undelete: { act: undeleteSecrets, writes: true },
   rollback: { act: rollBack, writes: true },
   copy: { act: copySecrets, writes: true },
   import: { act: importValues, writes: true },
@@ -52,6 +55,7 @@ export const OPERATIONS = {
   run: { act: grantToChild, writes: false },
   lease: { act: leaseSecrets, writes: false },
   'http-request': { act: leaseForRequest, writes: false },
+  review: { act: findHiddenSettings, writes: false },
   sources: { act: listReferences, writes: false },
   redact: { act: valuesToHide, writes: false },
   scan: { act: valuesToFind, writes: false },

@@ -1,16 +1,18 @@
 import { randomInt } from 'node:crypto';
 import { TvaultError } from '../errors.js';
+import { isEverydayValue, isTooShortToHide } from '../guess/hiding.js';
 import { parseUri } from '../sources/uri.js';
 import type { Exposure, Rules, SecretRecord } from '../vault/records.js';
 import { type SecretSummary, summarize } from './catalog.js';
 import { CHARSETS, type Charset } from './charsets.js';
 import { requireInert } from './code-names.js';
 import type { Context } from './context.js';
-import { isTooShortToHide, NO_PROTECTION, type Protection, protectionAsked, requireRightToLoosen } from './exposure.js';
+import { NO_PROTECTION, type Protection, protectionAsked, requireRightToLoosen } from './exposure.js';
 import { findSecret, predecessorOf, requireOwnSecret } from './lookup.js';
 import { requireKeysAllowed } from './policy.js';
 import { valuesToHide } from './hiding.js';
 import { requireRightToRefer } from './references.js';
+import { type Named, namesChosen } from './selection.js';
 import { checkDescription, checkName, checkValue } from './validate.js';
 
 export interface Details extends Rules {
@@ -29,6 +31,8 @@ export interface NewVersion extends Details {
 export interface Stored extends SecretSummary {
   readonly created: boolean;
   readonly guessed_plain: boolean;
+  /** It is not plain, but its value is a literal or a stock placeholder, which is never hidden. */
+  readonly too_common_to_hide: boolean;
 }
 
 export function setSecret(context: Context, input: NewVersion & { onlyIfNew?: boolean }): Stored {
@@ -40,7 +44,11 @@ export function setSecret(context: Context, input: NewVersion & { onlyIfNew?: bo
       'Replace its value, or choose another name.',
     );
   const previous = predecessorOf(context.contents, context.project, checkName(input.name));
-  return storeVersion(context, input, protectionAsked(input.name, input.value, input, previous));
+  const protection = protectionAsked(input.name, input.value, input, previous);
+  // A reference's URI says nothing about the value behind it.
+  const isGuessed = protection.exposure === 'plain' && input.exposure === undefined;
+  if (isGuessed && input.ref !== undefined) return storeVersion(context, input, { exposure: 'secret' });
+  return { ...storeVersion(context, input, protection), guessed_plain: isGuessed };
 }
 
 /** The one way in for a value: it becomes the next version, and the one before goes into the history. */
@@ -66,7 +74,6 @@ export function storeVersion(context: Context, input: NewVersion, protection: Pr
     name,
     version,
     exposure: protection.exposure,
-    guessed: protection.guessed,
     hosts: protection.hosts,
     methods: protection.methods,
     places: protection.places,
@@ -84,7 +91,11 @@ export function storeVersion(context: Context, input: NewVersion, protection: Pr
   if (last) contents.addToHistory(project, last);
   contents.putSecret(project, record);
   // Not a spread, which takes a fifth of a large import's time.
-  return Object.assign(summarize({ project, record }), { created: !current, guessed_plain: record.guessed ?? false });
+  return Object.assign(summarize({ project, record }), {
+    created: !current,
+    guessed_plain: false,
+    too_common_to_hide: record.exposure !== 'plain' && isEverydayValue(value),
+  });
 }
 
 export function generateSecret(context: Context, input: Details & { length: number; charset: Charset }): Stored {
@@ -99,9 +110,13 @@ export function generateSecret(context: Context, input: Details & { length: numb
   return setSecret(context, { ...details, exposure, value });
 }
 
-export function editSecret(context: Context, input: Details): SecretSummary {
+/** All or nothing. */
+export const editSecrets = (context: Context, input: Named & Omit<Details, 'name'>): SecretSummary[] =>
+  namesChosen(context, input).map((name) => editSecret(context, { ...input, name }));
+
+function editSecret(context: Context, input: Details): SecretSummary {
   const { contents, keys, project, now } = context;
-  const current = requireOwnSecret(contents, project, input.name, 'edit');
+  const current = requireOwnSecret(contents, project, input.name);
   context.touch(project, input.name);
   const value = keys.openValue(project, current);
   const record: SecretRecord = {
@@ -126,7 +141,7 @@ function describe(context: Context, details: Details, value: string, current?: S
   // Another secret may be an everyday word, so only a long one counts.
   const others = details.description ? valuesToHide(context).filter((other) => other.value.length >= 12) : [];
   const shown = [{ name, value: value.trim() }, ...others].find(
-    (each) => !isTooShortToHide(each.value) && description.includes(each.value),
+    (each) => !isTooShortToHide(each.value) && !isEverydayValue(each.value) && description.includes(each.value),
   );
   if (!shown) return description;
   throw new TvaultError(

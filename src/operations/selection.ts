@@ -1,6 +1,8 @@
 import { TvaultError } from '../errors.js';
 import { NAME_PATTERN } from '../vault/records.js';
-import { type Found, noSuchSecret } from './lookup.js';
+import type { ReadContext } from './context.js';
+import { type Found, noSuchSecret, requireProject } from './lookup.js';
+import { requireKeysAllowed } from './policy.js';
 import { checkName } from './validate.js';
 
 export interface Selectors {
@@ -42,16 +44,7 @@ export function select(secrets: ReadonlyMap<string, Found>, project: string, sel
   }
 
   const names = [...secrets.keys()];
-  for (const prefix of prefixes) {
-    if (prefix === '') throw emptySelector('--prefix');
-    if (!names.some((name) => name.startsWith(prefix))) {
-      throw new TvaultError(
-        'not_found',
-        `No secret in project ${project} starts with ${checkName(prefix)}.`,
-        'tvault list',
-      );
-    }
-  }
+  for (const prefix of prefixes) startingWith(prefix, names, project);
   const longestFirst = prefixes.toSorted((a, b) => b.length - a.length);
   for (const [name, secret] of secrets) {
     const prefix = longestFirst.find((candidate) => name.startsWith(candidate));
@@ -65,6 +58,38 @@ export function select(secrets: ReadonlyMap<string, Found>, project: string, sel
   return chosen;
 }
 
+/** The secrets that a change is for. */
+export interface Named {
+  readonly names: readonly string[];
+  readonly prefix?: readonly string[];
+}
+
+/** The given names, and those of the project's own secrets that have a prefix. */
+export function namesChosen(
+  { contents, project, policy }: Pick<ReadContext, 'contents' | 'project' | 'policy'>,
+  { names, prefix: prefixes = [] }: Named,
+  { orDeleted = false } = {},
+): string[] {
+  requireKeysAllowed(policy, names);
+  if (prefixes.length > 0) requireProject(contents, project);
+  const own = (): string[] => [
+    ...contents.secrets(project).keys(),
+    ...(orDeleted ? contents.deleted(project).keys() : []),
+  ];
+  return [...new Set([...names, ...prefixes.flatMap((prefix) => startingWith(prefix, own(), project).sort())])];
+}
+
+function startingWith(prefix: string, names: readonly string[], project: string): string[] {
+  if (prefix === '') throw emptySelector('--prefix');
+  const found = names.filter((name) => name.startsWith(prefix));
+  if (found.length > 0) return found;
+  throw new TvaultError(
+    'not_found',
+    `No secret in project ${project} starts with ${checkName(prefix)}.`,
+    'tvault list',
+  );
+}
+
 /** Usually an unset shell variable, and "nothing" must not turn into "everything". */
 const emptySelector = (flag: string): TvaultError =>
-  new TvaultError('usage', `${flag} has an empty entry.`, `Name the secrets, or leave ${flag} out to select them all.`);
+  new TvaultError('usage', `${flag} has an empty entry.`, `Name the secrets, or leave ${flag} out.`);

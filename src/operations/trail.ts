@@ -3,6 +3,7 @@ import type { Secret } from '../redact/forms.js';
 import { withoutValues } from '../redact/marker.js';
 import { DEFAULT_PROJECT, isScope, NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
 import type { Caller, Context } from './context.js';
+import { inProject } from './lookup.js';
 import { type Policy, requireKeysAllowed } from './policy.js';
 import { record, tryToRecord } from './record.js';
 import { valuesToFind, valuesToHide } from './hiding.js';
@@ -11,7 +12,7 @@ export interface Attempt {
   readonly action: string;
   readonly project?: string;
   /** What the caller named. */
-  readonly asked?: { readonly name?: string; readonly program?: string };
+  readonly asked?: { readonly name?: string; readonly names?: readonly string[]; readonly program?: string };
   readonly policy?: Policy;
   readonly writes: boolean;
 }
@@ -60,7 +61,8 @@ export class Trail {
     // A marker must not name a secret that a policy may deny.
     const unnamed = values.map(({ value }) => ({ name: 'hidden', value }));
     const clean = (text: string): string => withoutValues(text, unnamed);
-    const named = names ?? (asked.name !== undefined && NAME_PATTERN.test(asked.name) ? [asked.name] : this.touched);
+    const typed = [asked.name ?? asked.names ?? []].flat().filter((name) => NAME_PATTERN.test(name));
+    const named = names ?? (typed.length > 0 ? typed : this.touched);
     const shownProject = context?.contents.project(project) ? project : clean(project);
     tryToRecord(this.folder, {
       action,
@@ -71,11 +73,13 @@ export class Trail {
       program: asked.program && programName(asked.program, values),
       outcome: code,
     });
-    return new TvaultError(
-      code,
-      code === 'not_found' ? withoutValues(message, policy ? unnamed : values) : message,
-      (code === 'not_found' && hint === 'tvault list' && context && elsewhere(context, names?.[0])) || hint,
-    );
+    if (code !== 'not_found') return new TvaultError(code, message, hint);
+    const other = hint === 'tvault list' && context && elsewhere(context, names?.[0]);
+    const cleaned = withoutValues(message, policy ? unnamed : values);
+    if (!other) return new TvaultError(code, cleaned, hint);
+    // Pasting a change would make it in a project that the caller never meant.
+    const next = this.attempt.writes ? `tvault list --project ${other}` : inProject(other);
+    return new TvaultError(code, `${cleaned} Project ${other} has one.`, next);
   }
 }
 
@@ -91,11 +95,8 @@ function explained(error: TvaultError, policy?: Policy): TvaultError {
 
 /** Often the command was only started in the wrong folder. A scope, and a policy, say nothing of other projects. */
 function elsewhere({ contents, project, policy }: Context, name = ''): string | undefined {
-  const other =
-    policy || isScope(project)
-      ? undefined
-      : contents.projectNames().find((each) => !isScope(each) && contents.secret(each, name));
-  return other && `Project ${other} has one. Add: --project ${other}`;
+  if (policy || isScope(project)) return undefined;
+  return contents.projectNames().find((each) => !isScope(each) && contents.secret(each, name));
 }
 
 function allValues(context?: Context): Secret[] {

@@ -45,6 +45,10 @@ export interface Grant {
   readonly withheld: string[];
   /** Variables that come from an env file, although the vault has them, because they were not selected. */
   readonly unselected: string[];
+  /** The files that were not asked for by name, and that this mode cannot give. */
+  readonly filesLeftOut: { name: string; reason: string }[];
+  /** The project has nothing to give. */
+  readonly isEmpty: boolean;
 }
 
 /** What a child is given, and what is hidden in its output. */
@@ -88,10 +92,8 @@ export function grantToChild(context: ReadContext, request: RunRequest): Grant {
   for (const [variable, found] of chosen) if (!isWithheld(variable)) variables.push([variable, give(found)]);
   for (const [name, found] of placed) variables.push([placeholderVariable(name), give(found)]);
 
-  const chosenFiles = chooseFiles(
-    context,
-    hasSelectors(request) || request.placeholders ? (request.files ?? []) : undefined,
-  );
+  const fileNames = hasSelectors(request) || request.placeholders ? (request.files ?? []) : undefined;
+  const { chosen: chosenFiles, leftOut: filesLeftOut } = chooseFiles(context, request.mode, fileNames);
   const files = giveFiles(
     context,
     chosenFiles,
@@ -119,6 +121,8 @@ export function grantToChild(context: ReadContext, request: RunRequest): Grant {
     hidden: request.redact ? hiddenFromChild(context, given) : [],
     withheld,
     unselected,
+    filesLeftOut,
+    isEmpty: fileNames === undefined && given.size + files.length + filesLeftOut.length + withheld.length === 0,
   };
 }
 

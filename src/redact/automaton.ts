@@ -6,6 +6,8 @@ export interface Pattern {
   readonly name: string;
   /** How many of its first bytes may be shown when the output falls silent. */
   readonly allowance: number;
+  /** It counts only where it is not part of a longer word or number. */
+  readonly isToken: boolean;
 }
 
 export const ROOT = 0;
@@ -60,6 +62,13 @@ export class Automaton {
   match(state: number): Pattern | undefined {
     const index = this.states[state + MATCH]!;
     return index === NONE ? undefined : this.patterns[index];
+  }
+
+  /** Every pattern that ends here, longest first. */
+  matches(state: number): Pattern[] {
+    const found = new Set<Pattern>();
+    for (; this.match(state); state = this.states[state + FAIL]!) found.add(this.match(state)!);
+    return [...found];
   }
 
   /** The bytes that lead to this state. */

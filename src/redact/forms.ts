@@ -1,6 +1,6 @@
+import { isEverydayValue, isHiddenOnlyAsToken, MIN_HIDDEN_LENGTH } from '../guess/hiding.js';
 import type { Pattern } from './automaton.js';
 import { escapedForms } from './escapes.js';
-import { MIN_HIDDEN_LENGTH } from './marker.js';
 import type { Patterns } from './matcher.js';
 import { partsOf } from './parts.js';
 import { PatternSet } from './scanner.js';
@@ -9,6 +9,8 @@ import { UnwrappedView } from './views.js';
 export interface Secret {
   readonly name: string;
   readonly value: string;
+  /** Even a short one is hidden inside other words. */
+  readonly everywhere?: boolean;
 }
 
 // Shorter encoded forms would turn up by chance in unrelated base64 and hashes.
@@ -28,7 +30,7 @@ export function formsOf(secrets: readonly Secret[]): Record<keyof Patterns, Map<
   const exact = new Map<string, Pattern>();
   const wrapping = new Map<string, Pattern>();
 
-  function add(into: Map<string, Pattern>, forms: readonly string[], { name, value }: Secret): void {
+  function add(into: Map<string, Pattern>, forms: readonly string[], { name, value }: Secret, asToken = false): void {
     // A quarter of an encoded form is a quarter of the value; escapes can make the start of a form denser than that.
     const valueLength = into === wrapping ? Infinity : Buffer.byteLength(value);
     const isAscii = Buffer.byteLength(value) === value.length;
@@ -37,16 +39,21 @@ export function formsOf(secrets: readonly Secret[]): Record<keyof Patterns, Map<
       if (bytes.length < MIN_HIDDEN_LENGTH) continue;
       const known = into.get(bytes);
       const allowance = Math.min(known?.allowance ?? MAX_ALLOWANCE, Math.min(valueLength, bytes.length) >> 2);
-      if (known?.allowance !== allowance) into.set(bytes, { bytes, name: known?.name ?? name, allowance });
+      const isToken = asToken && (known?.isToken ?? true);
+      into.set(bytes, { bytes, name: known?.name ?? name, allowance, isToken });
     }
   }
 
   function addEncodings(secret: Secret): void {
+    const { value, everywhere } = secret;
+    if (isEverydayValue(value)) return;
     add(
       exact,
-      [secret.value, ...escapedForms(secret.value), ...whitespaceForms(secret.value), ...bufferForms(secret.value)],
+      [value, ...escapedForms(value), ...whitespaceForms(value)],
       secret,
+      !everywhere && isHiddenOnlyAsToken(value),
     );
+    add(exact, bufferForms(value), secret);
     add(wrapping, wrappingForms(secret.value), secret);
   }
 
@@ -56,7 +63,7 @@ export function formsOf(secrets: readonly Secret[]): Record<keyof Patterns, Map<
     const trimmed = secret.value.trim();
     const { credentials, lines } = partsOf(secret.value);
     if (trimmed !== secret.value) credentials.push(trimmed);
-    for (const value of new Set(credentials)) addEncodings({ name: secret.name, value });
+    for (const value of new Set(credentials)) addEncodings({ ...secret, value });
     for (const line of lines) add(exact, [line, ...escapedForms(line)], secret);
   }
   return { exact, wrapping };

@@ -1,14 +1,16 @@
+import { isEverydayValue, isHiddenOnlyAsToken, MIN_HIDDEN_LENGTH } from '../guess/hiding.js';
+import { endsToken, startsToken } from './boundaries.js';
 import type { Secret } from './forms.js';
-
-/** A shorter value cannot be hidden without wrecking ordinary output. */
-export const MIN_HIDDEN_LENGTH = 4;
 
 export const markerFor = (name: string): string => `«vault:${name}»`;
 
 /** For a name or a path that a caller chose: `tvault get "$KEY"` is an easy slip, and must not put the value in a log. */
 export const withoutValues = (text: string, secrets: readonly Secret[]): string =>
-  secrets.reduce(
-    (result, { name, value }) =>
-      value.length < MIN_HIDDEN_LENGTH ? result : result.replaceAll(value, markerFor(name)),
-    text,
-  );
+  secrets.reduce((result, { name, value }) => {
+    if (value.length < MIN_HIDDEN_LENGTH || !result.includes(value) || isEverydayValue(value)) return result;
+    const standsAlone = (at: number): boolean =>
+      startsToken(result.slice(0, at), value) && endsToken(value, result.slice(at + value.length)) !== false;
+    return result.replaceAll(value, (_, at: number) =>
+      !isHiddenOnlyAsToken(value) || standsAlone(at) ? markerFor(name) : value,
+    );
+  }, text);

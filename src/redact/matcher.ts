@@ -77,6 +77,12 @@ export class Matcher {
 
   end(): void {
     this.scanPiece(Buffer.alloc(0), true);
+    this.acceptUndecided();
+  }
+
+  /** Takes a token at the very end of the stream so far for a whole one. */
+  acceptUndecided(): void {
+    for (const lane of this.lanes) lane.scanner.acceptUndecided();
   }
 
   /** Every match that starts before this offset has been reported. */
@@ -99,7 +105,7 @@ export class Matcher {
 
   private scanPiece(piece: Buffer, isLast: boolean): void {
     const [raw, plain, joined] = this.lanes;
-    const inStep = raw.unfinishedFrom === plain.unfinishedFrom && raw.scanner.unfinished === plain.scanner.unfinished;
+    const inStep = raw.unfinishedFrom === plain.unfinishedFrom && raw.scanner.isInStepWith(plain.scanner);
     const span = loadPiece(piece);
     const colourless = this.colourless.take(span, mayHaveColourCode(span), isLast);
     raw.scanner.scan(span);

@@ -1,17 +1,13 @@
+import { isEverydayValue } from '../guess/hiding.js';
+import { namesSecret } from '../guess/names.js';
+
 const MIN_CREDENTIAL_LENGTH = 6;
 const MIN_LINE_LENGTH = 8;
 const MAX_NESTING = 16;
 
-const SECRET_FIELD =
-  /pass(?:word|wd|phrase)|secret|token|credential|(?:api|access|account|private)_?key|(?:^|[^a-z])(?:pass|pwd?|pin|psk|keys?|key.data|sig|signature|auths?|authorization|salt|seed|cookie|dsn)$/;
-
 /** Fields that describe a credential and are not one, such as `token_type` and `auth_uri`. */
 const DESCRIPTIVE_FIELD =
   /(?:type|ur[il]s?|endpoint|method|provider|algorithm|mode|file|path|name|user|email|host|region|scopes?|version|expiry|expiration|_at|_in)$/;
-
-/** Stand-in passwords and settings that are also everyday words in output. */
-const EVERYDAY_WORD =
-  /^(?:password|postgres|secret|default|example|localhost|development|production|required|disabled)$/i;
 
 /** As in `kind: Config`, `port = 5432` and `region = eu-west-1`, which turn up in unrelated output. */
 const ORDINARY_SETTING = /^(?:[A-Za-z][a-z]{0,11}|v?\d{1,5}|[a-z]{2}-[a-z]+-\d|\W*)$/;
@@ -66,7 +62,7 @@ function parseStructure(text: string): unknown {
 const inWords = (key: string): string => key.replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase();
 
 const isSecretField = (key: string, insideSecret = false): boolean =>
-  (insideSecret || SECRET_FIELD.test(inWords(key))) && !DESCRIPTIVE_FIELD.test(inWords(key));
+  (insideSecret || namesSecret(key, 'word')) && !DESCRIPTIVE_FIELD.test(inWords(key));
 
 const looksRandom = (text: string): boolean => /^[\w+/=-]{24,}$/.test(text) && /\d/.test(text) && /[A-Za-z]/.test(text);
 
@@ -86,6 +82,7 @@ function collectUrls(text: string, parts: Parts): void {
     // A password may hold a bare `@`, and so may what follows the host.
     const ends = [rest.indexOf('@'), rest.split(/[/?#]/, 1)[0]!.lastIndexOf('@'), rest.lastIndexOf('@')];
     for (const password of new Set(ends.filter((end) => end > 0).map((end) => rest.slice(0, end)))) {
+      if (isEverydayValue(password)) continue;
       if (`${user}:${password}@`.length >= MIN_LINE_LENGTH) parts.lines.push(`${user}:${password}@`);
       if (password === user) continue;
       addEncoded(password, parts);
@@ -97,7 +94,7 @@ function collectUrls(text: string, parts: Parts): void {
 }
 
 function collectLine(line: string, parts: Parts): void {
-  if (STRUCTURE.test(line) || EVERYDAY_WORD.test(line) || !/[A-Za-z0-9\x80-\uffff]/.test(line)) return;
+  if (STRUCTURE.test(line) || isEverydayValue(line) || !/[A-Za-z0-9\x80-\uffff]/.test(line)) return;
   const [, key, setting] =
     /^(?:- |export )?"?([\w.-]{1,64})"?\s{0,40}[:=]\s{0,40}["']?([^=\s].*?)["']?,?$/.exec(line) ?? [];
   if (key !== undefined && setting !== undefined) {
@@ -115,7 +112,7 @@ function addEncoded(text: string, parts: Parts): void {
 }
 
 function addCredential(text: string, parts: Parts): void {
-  if (text.length >= MIN_CREDENTIAL_LENGTH && !EVERYDAY_WORD.test(text)) parts.credentials.push(text);
+  if (text.length >= MIN_CREDENTIAL_LENGTH && !isEverydayValue(text)) parts.credentials.push(text);
 }
 
 /** Unlike decodeURIComponent, it leaves a stray `%` as it is. */

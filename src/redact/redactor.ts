@@ -5,6 +5,8 @@ import { COLOUR_CODES } from './views.js';
 
 /** Only colour codes or blank lines without end can stretch a match this far. */
 const MAX_HELD_BYTES = 8 * 1024 * 1024;
+const RECENT_BYTES = 256;
+const RECENT_PIECES = 32;
 
 /**
  * Replaces every match in a byte stream with a marker; all other bytes pass unchanged and in order.
@@ -23,6 +25,9 @@ export class Redactor {
   private held: Buffer[] = [];
   private done = 0;
   private lastHidden?: Match;
+  /** The last bytes before `done`, which a match that is not yet complete may start in. */
+  private recent: Buffer = Buffer.alloc(0);
+  private readonly taken: Buffer[] = [];
 
   constructor(
     patterns: Patterns,
@@ -51,6 +56,7 @@ export class Redactor {
 
   /** Lets out what may be shown after silence. The rest of a secret is still hidden when it follows. */
   release(): Buffer[] {
+    this.matcher.acceptUndecided();
     const first = this.advance(this.matcher.allowedUntil(this.done));
     // Hiding a match can leave only a line end or a colour code, which need not wait.
     return first.concat(this.advance(this.matcher.allowedUntil(this.done)));
@@ -70,6 +76,17 @@ export class Redactor {
     return output;
   }
 
+  /** What another redactor needs to go on from here: give it `before` by `skip`, then `held` by `write`. */
+  suspend(): { before: Buffer; held: Buffer } {
+    return { before: this.recent, held: Buffer.concat(this.held) };
+  }
+
+  /** Takes in bytes that have been dealt with already. */
+  skip(before: Buffer): void {
+    this.matcher.scan(before);
+    this.done += before.length;
+  }
+
   private advance(until: number): Buffer[] {
     const output: Buffer[] = [];
     if (this.matches.some((match) => match.start < until)) {
@@ -81,7 +98,17 @@ export class Redactor {
       }
     }
     this.takeUntil(until, output);
+    this.rememberTaken();
     return output;
+  }
+
+  private rememberTaken(): void {
+    if (this.taken.length === 0) return;
+    const last = this.taken
+      .splice(0)
+      .slice(-RECENT_PIECES)
+      .map((piece) => piece.subarray(-RECENT_BYTES));
+    this.recent = Buffer.concat(last.length < RECENT_PIECES ? [this.recent, ...last] : last).subarray(-RECENT_BYTES);
   }
 
   private hide(match: Match, output: Buffer[]): void {
@@ -103,6 +130,7 @@ export class Redactor {
       const piece = this.held[whole]!;
       const length = Math.min(piece.length, until - this.done);
       into.push(piece.subarray(0, length));
+      this.taken.push(into.at(-1)!);
       this.done += length;
       if (length === piece.length) whole++;
       else this.held[whole] = piece.subarray(length);

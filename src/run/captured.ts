@@ -1,14 +1,16 @@
 // Runs a command for a caller that wants its output as a result.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
-import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TvaultError } from '../errors.js';
 import type { Secret } from '../redact/forms.js';
+import { sendSignal } from '../system/process.js';
 import { Channel } from './channel.js';
 import { type Command, type Ending, startChild, wasInterrupted, withoutHidden } from './child.js';
 import { Excerpt } from './excerpt.js';
 
+/** How long what the command left running, such as a `tee`, gets to finish its output. */
+const GRACE_MS = 200;
 const TIME_TO_CLEAN_UP_MS = 500;
 
 export interface Captured {
@@ -46,7 +48,7 @@ export async function runCaptured(
     // Starting the guard takes time, in which a command that was already running would be unguarded.
     if (!guard) tellGuard();
     const child = startChild({ ...command, ownGroup: true }, [nothing, channels[0].childEnd, channels[1].childEnd]);
-    if ((group = child.pid)) groups.add(group);
+    groups.add((group = child.pid));
     tellGuard();
     ending = await child.ended;
   } catch (failure) {
@@ -55,12 +57,11 @@ export async function runCaptured(
     clearTimeout(timer);
     cancelled.removeEventListener('abort', stop);
     closeSync(nothing);
-    await Promise.all(
-      channels.map((channel) => channel.finish(timedOut || (ending !== undefined && wasInterrupted(ending)))),
-    );
+    const isComplete = !timedOut && (ending === undefined || !wasInterrupted(ending));
+    await Promise.all(channels.map(async (channel) => channel.end((await channel.drain(GRACE_MS)) && isComplete)));
     if (group) await endGroup(group);
   }
-  const exit_code = 'status' in ending ? ending.status : 128 + constants.signals[ending.signal];
+  const exit_code = 'status' in ending ? ending.status : 128 + ending.signal;
   return {
     ending,
     exit_code: timedOut ? 124 : exit_code,
@@ -87,19 +88,10 @@ function tellGuard(): void {
 }
 
 async function endGroup(group: number): Promise<void> {
-  if (groups.has(group) && signalGroup(group, 'SIGTERM')) {
-    for (const deadline = Date.now() + TIME_TO_CLEAN_UP_MS; Date.now() < deadline && signalGroup(group, 0);)
+  if (groups.has(group) && sendSignal(-group, 'SIGTERM')) {
+    for (const deadline = Date.now() + TIME_TO_CLEAN_UP_MS; Date.now() < deadline && sendSignal(-group, 0);)
       await sleep(10);
-    if (groups.has(group)) signalGroup(group, 'SIGKILL');
+    if (groups.has(group)) sendSignal(-group, 'SIGKILL');
   }
   if (groups.delete(group)) tellGuard();
-}
-
-/** Whether the group still has a process. */
-function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(-group, signal);
-  } catch {
-    return false;
-  }
 }

@@ -1,8 +1,9 @@
-// Children of `run` start through child_process: execa takes 25 ms to load and call, and makes stdio non-blocking.
-import { type ChildProcess, spawn, type StdioOptions } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { asTvaultError, errnoOf, reasonOf, TvaultError } from '../errors.js';
 import type { Secret } from '../redact/forms.js';
 import { withoutValues } from '../redact/marker.js';
+import { sendSignal } from '../system/process.js';
+import { spawnProcess, waitFor } from '../system/spawn.js';
 import { throughBubblewrap } from './confined.js';
 import { environmentTooLarge } from './environment.js';
 
@@ -11,9 +12,13 @@ export interface Command {
   readonly environment: readonly (readonly [string, string])[];
   /** Descriptors past stderr that the child gets under the same numbers. */
   readonly descriptors: readonly number[];
+  /** It starts with these ignored, and every other signal at its default. */
+  readonly ignoredSignals?: readonly NodeJS.Signals[];
   readonly cwd?: string;
   /** In a session and process group of its own. */
   readonly ownGroup?: boolean;
+  /** The program starts a sandbox, in which this machine's paths mean nothing. */
+  readonly isSandbox?: boolean;
   /** The program is bubblewrap. The command is its grandchild, and must never have the user's own terminal. */
   readonly isConfined?: boolean;
 }
@@ -21,7 +26,7 @@ export interface Command {
 export type Ending =
   | { readonly status: number }
   /** `byKey` marks a Ctrl-C that only the child's own terminal has seen. */
-  | { readonly signal: NodeJS.Signals; readonly byKey?: boolean };
+  | { readonly signal: number; readonly byKey?: boolean };
 
 /** A shell reports a signal as a status over 128. */
 export const wasInterrupted = (ending: Ending): boolean => 'signal' in ending || ending.status > 128;
@@ -29,41 +34,28 @@ export const wasInterrupted = (ending: Ending): boolean => 'signal' in ending ||
 export type Standard = readonly [stdin: number, stdout: number, stderr: number];
 
 export interface Child {
-  /** Absent if it could not be started. */
-  readonly pid?: number;
-  /** Rejects if it could not be started. */
+  readonly pid: number;
   readonly ended: Promise<Ending>;
   /** `toGroup` matters only to a confined one that has a group of its own. */
   kill(signal: NodeJS.Signals, toGroup?: boolean): void;
 }
 
-export function startChild(command: Command, standard: Standard): Child {
-  const [program = '', ...args] = command.argv;
+export function startChild(command: Command, standard: Standard, onStop?: () => void): Child {
+  const [program = ''] = command.argv;
   if (program === '') throw commandNotFound(program);
-  let child: ChildProcess;
+  const descriptors = new Map([...standard.entries(), ...command.descriptors.map((fd) => [fd, fd] as const)]);
+  let pid: number;
   try {
-    child = spawn(program, args, {
-      env: Object.fromEntries(command.environment),
-      cwd: command.cwd,
-      detached: command.ownGroup,
-      stdio: stdioOf(standard, command.descriptors),
-    });
+    pid = spawnProcess({ ...command, descriptors, ownSession: command.ownGroup });
   } catch (error) {
     throw startFailure(program, error);
   }
-  const ended = new Promise<Ending>((resolve, reject) => {
-    child.on('exit', (status, signal) => resolve(signal ? { signal } : { status: status ?? 0 }));
-    // Once it runs, an error only says that a signal could not be sent, as to a child that has changed its user.
-    child.on('error', (error) => void (child.pid ?? reject(startFailure(program, error))));
-  });
-  const started: Child = { pid: child.pid, ended, kill: (signal) => void (child.pid && child.kill(signal)) };
-  return command.isConfined ? throughBubblewrap(started) : started;
+  let isRunning = true;
+  const ended = waitFor(pid, onStop).finally(() => (isRunning = false));
+  // Once it has been waited for, its id may be another process's.
+  const child: Child = { pid, ended, kill: (signal) => void (isRunning && sendSignal(pid, signal)) };
+  return command.isConfined ? throughBubblewrap(child) : child;
 }
-
-export const stdioOf = (standard: Standard, descriptors: readonly number[]): Exclude<StdioOptions, string> =>
-  Array.from({ length: Math.max(2, ...descriptors) + 1 }, (_, fd) =>
-    descriptors.includes(fd) ? fd : (standard[fd] ?? 'ignore'),
-  );
 
 /** Resolves when a helper process has ended, or has failed to start. */
 export const goneOf = (helper: ChildProcess): Promise<unknown> =>

@@ -18,7 +18,7 @@ export function throughBubblewrap(bwrap: Child): Child {
     }
     try {
       // A group in a session of its own ignores SIGTSTP.
-      if (command) process.kill(toGroup ? -bwrap.pid! : command, toGroup && signal === 'SIGTSTP' ? 'SIGSTOP' : signal);
+      if (command) process.kill(toGroup ? -bwrap.pid : command, toGroup && signal === 'SIGTSTP' ? 'SIGSTOP' : signal);
     } catch {
       // It has just ended.
     }
@@ -27,7 +27,7 @@ export function throughBubblewrap(bwrap: Child): Child {
   const ended = bwrap.ended.then((ending): Ending => {
     const signal =
       'status' in ending ? [...sent].find((name) => ending.status === 128 + constants.signals[name]) : early;
-    return signal ? { signal } : ending;
+    return signal ? { signal: constants.signals[signal] } : ending;
   });
   return { pid: bwrap.pid, ended, kill };
 }

@@ -35,7 +35,7 @@ export function startDirectly(command: Command, standard: Standard, mirror?: Ter
   };
 }
 
-function hasLeftGroup(pid = 0): boolean {
+function hasLeftGroup(pid: number): boolean {
   try {
     return processGroupOf(pid) !== processGroupOf(0);
   } catch {

@@ -29,6 +29,8 @@ export class Keyboard {
   constructor(
     private readonly fd: number,
     private readonly pty: Pty,
+    /** Called if the user's terminal goes away while its keys are being read. */
+    private readonly onHangUp?: () => void,
   ) {}
 
   /** While another job has the terminal, this waits its turn. */
@@ -41,8 +43,7 @@ export class Keyboard {
     }
     unlessHungUp(() => setModes(this.fd, modesFrom((this.original ??= modesOf(this.fd)))));
     if (passKeys) {
-      this.reader ??= new Reader(this.fd, 4096, (keys) => this.pass(keys).catch(() => undefined));
-      this.reader.resume();
+      (this.reader ??= this.newReader()).resume();
     } else {
       void this.reader?.pause();
     }
@@ -54,6 +55,12 @@ export class Keyboard {
     const { original } = this;
     if (original && !isInBackground(this.fd)) unlessHungUp(() => setModes(this.fd, original));
     this.original = undefined;
+  }
+
+  private newReader(): Reader {
+    const reader = new Reader(this.fd, 4096, (keys) => this.pass(keys).catch(() => undefined));
+    void reader.ended.then(() => this.onHangUp?.());
+    return reader;
   }
 
   /** A pseudo-terminal would answer Ctrl-C by dropping output and echoing into it, which cuts a secret in two. */

@@ -21,7 +21,7 @@ export class RedactedOutput {
 
   constructor(
     readonly fd: number,
-    private readonly hidden: readonly Secret[],
+    readonly hidden: readonly Secret[],
   ) {}
 
   /** Resolves when the chunk's memory can be reused. Only the first call must resolve before another is made. */
@@ -39,6 +39,13 @@ export class RedactedOutput {
   end(isComplete: boolean): Promise<void> {
     this.interruptSilence();
     return this.send((isComplete ? this.redactor?.end() : this.redactor?.cutShort()) ?? []);
+  }
+
+  /** Stops writing, and returns what another process needs to go on from here. */
+  async suspend(): Promise<ReturnType<Redactor['suspend']> | undefined> {
+    this.interruptSilence();
+    await this.written;
+    return this.redactor?.suspend();
   }
 
   /** The first byte does this, unless it was done sooner. */
@@ -61,3 +68,6 @@ export class RedactedOutput {
     return this.written;
   }
 }
+
+export const alteredNotice = (names: Iterable<string>): string =>
+  `tvault: hid ${[...names].join(', ')} in the redirected output`;

@@ -1,16 +1,16 @@
-import { fstatSync } from 'node:fs';
-import { isatty } from 'node:tty';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Secret } from '../redact/forms.js';
-import { ignoresHangup } from '../system/launch.js';
+import { letGo } from '../system/descriptors.js';
 import { isWindows } from '../system/platform.js';
-import { foregroundGroupOf, openPty } from '../system/terminal.js';
 import { Channel } from './channel.js';
 import { type Command, type Ending, wasInterrupted, withoutHidden } from './child.js';
+import { channelOptionsFor, kindOf, leadToSamePlace, passOnEnd, passOnHangUp, withFileOutput } from './destinations.js';
 import { startDirectly, TerminalMirror } from './direct.js';
-import { withGuestInput } from './guest-input.js';
 import { RedactedOutput } from './output.js';
-import { startInSession } from './session.js';
 import { type Job, SignalRelay } from './signals.js';
+
+/** What the command left running gets this long to finish its output, before another process takes that over. */
+const GRACE_MS = 30;
 
 export interface Outcome {
   readonly ending: Ending;
@@ -18,61 +18,83 @@ export interface Outcome {
   readonly outputs: readonly RedactedOutput[];
 }
 
-/** Runs a command on tvault's own standard streams with `hidden` redacted. It resolves when all output is written. */
+type Channels = readonly Channel<RedactedOutput>[];
+
+/** Runs a command on tvault's own standard streams with `hidden` redacted. It resolves when its own output is written. */
 export async function runCommand(command: Command, hidden: readonly Secret[]): Promise<Outcome> {
   if (isWindows) return (await import('./windows.js')).runOnWindows(command, hidden);
   // One channel for both streams keeps their order.
   const targets = hidden.length === 0 && !command.isConfined ? [] : leadToSamePlace(1, 2) ? [1] : [1, 2];
-  const channels = targets.map((fd) => {
-    const output = new RedactedOutput(fd, hidden);
-    return new Channel(output, isatty(fd) ? openPty() : undefined);
-  });
+  const channels = targets.map((fd) => new Channel(new RedactedOutput(fd, hidden), channelOptionsFor(fd)));
 
   const relay = new SignalRelay();
   let job: Job | undefined;
   let ending: Ending | undefined;
   try {
-    // A command that lasts will probably write, so the redactors get ready while it starts.
-    const prepare = (): void => channels.forEach(({ output }) => void output.makeRedactor());
-    ending = await relay.during(() => (job = start(command, channels, relay)), prepare);
+    if (process.pid === 1) (await import('../system/orphans.js')).reapOrphans((pid) => pid === job?.pid && !ending);
+    const start = await starterFor(withFileOutput(command, channels), channels, relay);
+    ending = await relay.during(
+      () => (job = start()),
+      () => whileLasting(job!, command, channels),
+    );
     return { ending, outputs: channels.map(({ output }) => output) };
   } catch (failure) {
     throw withoutHidden(failure, hidden);
   } finally {
-    await Promise.all(channels.map((channel) => channel.finish(ending !== undefined && wasInterrupted(ending))));
-    job?.close();
+    await finish(channels, ending === undefined || !wasInterrupted(ending)).finally(() => job?.close());
   }
 }
 
-function start(command: Command, channels: readonly Channel<RedactedOutput>[], relay: SignalRelay): Job {
+async function starterFor(command: Command, channels: Channels, relay: SignalRelay): Promise<() => Job> {
   const [stdout, stderr = stdout] = channels;
   const outputs = [stdout?.childEnd ?? 1, stderr?.childEnd ?? 2] as const;
   for (const channel of channels) channel.onOutput = () => relay.watch();
 
   const onTerminal = channels.find(({ pty }) => pty);
-  const withInput = (begin: (input: number) => Job): Job => (command.isConfined ? withGuestInput(begin) : begin(0));
-  if (!onTerminal?.pty) return withInput((input) => startDirectly(keepIgnoringHangup(command), [input, ...outputs]));
+  const pty = onTerminal?.pty;
   // In a pipeline, the keyboard is not this command's to take.
-  const feedsPipeline = fstatSync(1).isFIFO() || fstatSync(1).isSocket();
-  if (!feedsPipeline && leadToSamePlace(0, onTerminal.output.fd)) {
-    return startInSession(command, [onTerminal.pty.slave, ...outputs], onTerminal.pty);
+  if (pty && !['pipe', 'socket'].includes(kindOf(1)) && leadToSamePlace(0, onTerminal.output.fd)) {
+    const { startInSession } = await import('./session.js');
+    return () => startInSession(command, outputs, pty, () => onTerminal.close());
   }
-  const mirror = new TerminalMirror(onTerminal.output.fd, onTerminal.pty);
-  onTerminal.onOutput = () => {
-    relay.watch();
-    mirror.follow();
-  };
-  return withInput((input) => startDirectly(command, [input, ...outputs], mirror));
+  const mirror = pty && new TerminalMirror(onTerminal.output.fd, pty);
+  if (mirror)
+    onTerminal.onOutput = () => {
+      relay.watch();
+      mirror.follow();
+    };
+  const start = (input: number): Job => startDirectly(command, [input, ...outputs], mirror);
+  if (!command.isConfined) return () => start(0);
+  const { withGuestInput } = await import('./guest-input.js');
+  return () => withGuestInput(start);
 }
 
-/** Node starts every child with default signal handling. On a terminal, `nohup` would also redirect the streams. */
-function keepIgnoringHangup(command: Command): Command {
-  if (command.isConfined || !ignoresHangup() || [0, 1, 2].some((fd) => isatty(fd))) return command;
-  return { ...command, argv: ['/usr/bin/nohup', '--', ...command.argv] };
+/** For a command that has not ended at once. */
+function whileLasting(job: Job, command: Command, channels: Channels): void {
+  // Whoever is at the other end of these should hear when the command closes them.
+  if (!command.isConfined)
+    [...command.descriptors, ...(['pipe', 'socket'].includes(kindOf(0)) ? [0] : [])].forEach(letGo);
+  // A command's output also closes when it is killed, and what is held back then may be half of a secret.
+  const goesOn = (): Promise<boolean> =>
+    Promise.race([
+      job.ended.then(
+        () => false,
+        () => false,
+      ),
+      sleep(GRACE_MS, true),
+    ]);
+  for (const channel of channels) {
+    // It will probably write, so the redactor gets ready while it starts.
+    void channel.output.makeRedactor();
+    void passOnHangUp(channel);
+    // tvault may have something to say on stderr at the end.
+    if (channel.output.fd === 1 && channels.length === 2) void passOnEnd(channel, goesOn);
+  }
 }
 
-/** The same file, pipe or terminal; the controlling terminal also goes by the name /dev/tty. */
-function leadToSamePlace(first: number, second: number): boolean {
-  const [a, b] = [fstatSync(first, { bigint: true }), fstatSync(second, { bigint: true })];
-  return (a.dev === b.dev && a.ino === b.ino) || [first, second].every((fd) => foregroundGroupOf(fd) !== undefined);
+async function finish(channels: Channels, isComplete: boolean): Promise<void> {
+  const areDrained = await Promise.all(channels.map((channel) => channel.drain(GRACE_MS)));
+  await Promise.all(channels.filter((_, index) => areDrained[index]).map((channel) => channel.end(isComplete)));
+  const stillOpen = channels.filter((_, index) => !areDrained[index]);
+  if (stillOpen.length > 0) await (await import('./late-output.js')).handOver(stillOpen);
 }

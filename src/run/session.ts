@@ -1,39 +1,73 @@
 import { spawn } from 'node:child_process';
+import { closeSync } from 'node:fs';
+import { constants } from 'node:os';
 import { type ErrorCode, TvaultError } from '../errors.js';
-import { copyWindowSize, isInBackground, modesOf, type Pty, rawModes, setModes } from '../system/terminal.js';
-import { type Command, type Ending, goneOf, type Standard, stdioOf } from './child.js';
+import { openPipe } from '../system/descriptors.js';
+import { sendSignal } from '../system/process.js';
+import {
+  copyWindowSize,
+  isInBackground,
+  modesOf,
+  type Pty,
+  rawModes,
+  setModes,
+  withoutDisruptiveKeys,
+} from '../system/terminal.js';
+import { type Command, type Ending, goneOf } from './child.js';
 import { Keyboard, unlessHungUp } from './keyboard.js';
 import { type Job, STOP_DELAY_MS } from './signals.js';
 
 export type ToHost = { command: Command; channel: number } | { signal: NodeJS.Signals; toGroup: boolean };
 
 export type FromHost =
-  | { started: true }
+  /** The command has started, in this process group. */
+  | { group: number }
   | { stopped: true }
   | { ending: Ending }
   | { error: { code: ErrorCode; message: string; hint: string } };
 
 // Opening the terminal makes it the session's own. The shell then stays as the leader, because Ctrl-Z cannot stop a
-// leader's process group.
-const LEADER = ': <>"$1" && "$2" -e "require(process.argv[1]).start(\'host\')" "$3"; :';
+// leader's process group. It waits for the end of its input, because on macOS its exit takes the terminal from all.
+const LEADER = `trap : HUP
+: <>"$1" && "$2" -e "require(process.argv[1]).start('host')" "$3" <>"$1" || exit
+exec >&- 2>&- 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
+read -r line`;
+
+// What a command leaves running would be in tvault's process group without the session. This shell stays there in its
+// place, to pass on the group's signals, and holds the leader's input open.
+const STAND_IN = `for name in HUP INT QUIT TERM; do trap "kill -s $name -- -$0" "$name"; done
+echo; exec >&-
+while kill -s 0 -- "-$0" && { sleep 1 || [ $? -gt 128 ]; }; do :; done`;
 
 /** Starts the child in a terminal session of its own, so that all it shows, /dev/tty included, passes the redactor. */
-export function startInSession(command: Command, standard: Standard, pty: Pty): Job {
+export function startInSession(
+  command: Command,
+  outputs: readonly [number, number],
+  pty: Pty,
+  hangUp: () => void,
+): Job {
   // In the background, the terminal has the modes of the shell's line editor, and a new one's defaults are better.
-  if (!isInBackground(0)) setModes(pty.slave, modesOf(0));
+  setModes(pty.slave, withoutDisruptiveKeys(modesOf(isInBackground(0) ? pty.slave : 0)));
   copyWindowSize(0, pty.master);
-  const stdio = stdioOf(standard, command.descriptors);
+  const lifeline = openPipe();
+  const stdio = Array.from({ length: Math.max(2, ...command.descriptors) + 1 }, (_, fd) =>
+    command.descriptors.includes(fd) ? fd : ([lifeline.reader, ...outputs][fd] ?? 'ignore'),
+  );
   const leader = spawn('/bin/sh', ['-c', LEADER, 'tvault', pty.path, process.execPath, `${__dirname}/loader.cjs`], {
     env: {},
     stdio: [...stdio, 'ipc'],
     detached: true,
   });
+  closeSync(lifeline.reader);
   const gone = goneOf(leader);
   // The values go over this socket, never through the shell.
   const send = (message: ToHost): void => void leader.send(message, () => undefined);
   send({ command, channel: stdio.length });
 
-  const keyboard = new Keyboard(0, pty);
+  const keyboard = new Keyboard(0, pty, hangUp);
+  // Before any output, whose line ends would otherwise be converted twice.
+  keyboard.take(rawModes, false);
+  let group: number | undefined;
   let running = false;
   let stopping = false;
   function attach(): void {
@@ -44,7 +78,8 @@ export function startInSession(command: Command, standard: Standard, pty: Pty): 
 
   const ended = new Promise<Ending>((resolve, reject) => {
     leader.on('message', (message: FromHost) => {
-      if ('started' in message) {
+      if ('group' in message) {
+        group = message.group;
         running = true;
         attach();
       } else if ('stopped' in message) {
@@ -58,8 +93,9 @@ export function startInSession(command: Command, standard: Standard, pty: Pty): 
           keyboard.pressed.has('SIGINT') &&
           'status' in message.ending &&
           message.ending.status === 130;
-        const ending: Ending = wasCtrlC ? { signal: 'SIGINT' } : message.ending;
-        resolve('signal' in ending ? { ...ending, byKey: keyboard.pressed.has(ending.signal) } : ending);
+        const ending: Ending = wasCtrlC ? { signal: constants.signals.SIGINT } : message.ending;
+        const pressed = [...keyboard.pressed].map((name) => constants.signals[name]);
+        resolve('signal' in ending ? { ...ending, byKey: pressed.includes(ending.signal) } : ending);
       }
     });
     void gone.then(() =>
@@ -77,8 +113,14 @@ export function startInSession(command: Command, standard: Standard, pty: Pty): 
     }, STOP_DELAY_MS);
   }
 
+  async function endSession(): Promise<void> {
+    const standIn = group !== undefined && sendSignal(-group, 0) && startStandIn(group, lifeline.writer);
+    closeSync(lifeline.writer);
+    await (standIn || gone);
+  }
+
   return {
-    ended: ended.finally(() => gone),
+    ended: ended.finally(endSession),
     signal(name, toGroup) {
       if (name === 'SIGWINCH' || name === 'SIGCONT') return attach();
       if (name === 'SIGTSTP' && stopping) return;
@@ -96,4 +138,15 @@ export function startInSession(command: Command, standard: Standard, pty: Pty): 
       keyboard.giveBack();
     },
   };
+}
+
+/** Resolves once it is ready for signals. */
+function startStandIn(group: number, lifeline: number): Promise<unknown> {
+  const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
+  const shell = spawn('/bin/sh', ['-c', STAND_IN, String(group)], {
+    env,
+    cwd: '/',
+    stdio: ['ignore', 'pipe', 'ignore', lifeline],
+  });
+  return new Promise((resolve) => shell.on('error', resolve).stdout!.resume().once('close', resolve));
 }

@@ -34,6 +34,8 @@ const writeSome = (fd: number, pieces: readonly Buffer[]): Promise<number> =>
  * Two buffers take turns, so a chunk is valid until the call for the next one resolves.
  */
 export class Reader {
+  /** Resolves when there is nothing more to read, and the last chunk has been taken. */
+  readonly ended: Promise<void>;
   private readonly stream: Socket;
   private consuming?: Promise<void>;
   private wanted = false;
@@ -52,6 +54,9 @@ export class Reader {
     this.stream = isatty(fd) ? new ReadStream(fd, options) : new Socket({ ...options, fd, writable: false });
     // A terminal that has hung up reports an error; either way there is nothing more to read.
     this.stream.on('error', () => undefined).pause();
+    this.ended = new Promise<void>((resolve) => this.stream.once('close', resolve).once('end', resolve)).then(
+      () => this.consuming,
+    );
   }
 
   /** Whether the descriptor has been closed. */

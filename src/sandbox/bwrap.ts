@@ -3,21 +3,22 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { parseHost } from '../broker/hosts.js';
 import { TvaultError } from '../errors.js';
 import { commandNotFound } from '../run/child.js';
+import { FILE_OUTPUT, kindOf, preloadFileOutput } from '../run/destinations.js';
 import { childEnvironment } from '../run/environment.js';
 import { memoryFile, readMemoryFile, withholdDescriptors } from '../system/descriptors.js';
 import { realOnes } from '../system/files.js';
-import { brokerFolder, fileVariables, type Guest, GUEST_BROKER, GUEST_HOME, type Launch } from './guest.js';
+import { brokerFolder, fileVariables, type Guest, GUEST_BROKER, GUEST_HOME, GUEST_ROOT, type Launch } from './guest.js';
 import { askedMount, checkMountable, coveringMount, guarded, holdsHome, type Mount } from './mounts.js';
 import { homeLinks } from './guest-home.js';
 import { starterOf } from './starter.js';
 import { guestPasswd, systemLinks, systemMounts } from './system-view.js';
 import { findProgram, findTrustedProgram, toolchainOf } from './toolchain.js';
 
-const ENV = '/usr/bin/env';
+const GUEST_FILE_OUTPUT = `${GUEST_ROOT}/file-output.cjs`;
 const RELAY_PORT = 43128;
-const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--die-with-parent', '--clearenv'];
+const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--die-with-parent'];
 /** bubblewrap passes no signal on, and would end the sandbox on each. So it ignores them, and the command does not. */
-const IGNORING = [ENV, '--ignore-signal=INT,QUIT,TERM,HUP,USR1,USR2,ALRM'];
+const IGNORED = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2', 'SIGALRM'] as const;
 /** The substitution ends when the relay, now listening, closes its output. */
 const withRelay = (
   prefix: string,
@@ -75,6 +76,9 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
     brokerArguments.push('--ro-bind', folder, GUEST_BROKER);
   }
 
+  const writesToFile = [1, 2].some((fd) => kindOf(fd) === 'file');
+  if (writesToFile) preloadFileOutput(environment, command.argv, GUEST_FILE_OUTPUT);
+
   // Values and files go through descriptors of files in memory, never through an argument list.
   const descriptors: number[] = [];
   const asDescriptor = (data: string | Buffer): string => String(descriptors[descriptors.push(memoryFile(data)) - 1]);
@@ -84,6 +88,7 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
     {
       argv: [isAbsolute(program) ? join(asSeen(dirname(program)), basename(program)) : program, ...args],
       environment: [...environment.set('PWD', cwd)],
+      ignoredSignals: command.ignoredSignals ?? [],
     },
     node,
     asDescriptor,
@@ -95,6 +100,7 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
       ? ['--perms', '0644', '--ro-bind-data', asDescriptor(guestPasswd()), '/etc/passwd']
       : []),
     ...brokerArguments,
+    ...(writesToFile ? ['--ro-bind', FILE_OUTPUT, GUEST_FILE_OUTPUT] : []),
     ...['--perms', '0700', '--tmpfs', GUEST_HOME],
     ...files.flatMap(({ target, content }) => [
       '--perms',
@@ -108,7 +114,7 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
     ...['--chdir', cwd, '--json-status-fd', report],
   ];
   const argv = [
-    ...[...IGNORING, bwrap, '--args', asDescriptor(`${options.join('\0')}\0`), '--'],
+    ...[bwrap, '--args', asDescriptor(`${options.join('\0')}\0`), '--'],
     ...(startBroker ? ['/bin/sh', '-c', withRelay(starter.withoutVariables, forwardedOf(guest)), node] : []),
     ...starter.argv,
   ];
@@ -123,7 +129,11 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
     );
   }
   const afterwards = (): void => descriptors.forEach((fd) => closeSync(fd));
-  return { command: { argv, environment: [], descriptors, cwd, isConfined: true }, requireStarted, afterwards };
+  return {
+    command: { argv, environment: [], ignoredSignals: IGNORED, descriptors, cwd, isConfined: true },
+    requireStarted,
+    afterwards,
+  };
 }
 
 function mountsFor(

@@ -3,7 +3,7 @@
 import type * as Koffi from 'koffi';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { ignoresHangup } from '../system/launch.js';
+import { constants } from 'node:os';
 
 /** Where uutils is the default, Ubuntu keeps GNU's under the first name. */
 const ENV_PROGRAMS = ['/usr/bin/gnuenv', '/usr/bin/env'];
@@ -12,6 +12,8 @@ const GUEST_ADDON = '/run/tvault/koffi.node';
 export interface Start {
   readonly argv: readonly string[];
   readonly environment: readonly (readonly [string, string])[];
+  /** These stay ignored. */
+  readonly ignoredSignals: readonly NodeJS.Signals[];
 }
 
 export interface Starter {
@@ -28,11 +30,21 @@ export function starterOf(start: Start, node: string, asDescriptor: (data: strin
   if (env)
     return {
       options: start.environment.flatMap(([name, value]) => ['--setenv', name, value]),
-      argv: [env, '--default-signal', ...(ignoresHangup() ? ['--ignore-signal=HUP'] : []), '--', ...start.argv],
+      argv: [
+        env,
+        '--default-signal',
+        ...start.ignoredSignals.map((name) => `--ignore-signal=${name.slice(3)}`),
+        '--',
+        ...start.argv,
+      ],
       withoutVariables: `${env} -i`,
     };
   // The variables go by descriptor, since some, such as NODE_OPTIONS, would act on the starter.
-  const call = JSON.stringify([GUEST_ADDON, Number(asDescriptor(JSON.stringify(start))), ignoresHangup()]);
+  const call = JSON.stringify([
+    GUEST_ADDON,
+    Number(asDescriptor(JSON.stringify(start))),
+    start.ignoredSignals.map((name) => constants.signals[name]),
+  ]);
   // Making that descriptor has loaded the build of the addon that suits this system.
   const addon = Object.keys(createRequire(__dirname).cache).find((path) => path.endsWith('/koffi.node'))!;
   return {
@@ -52,7 +64,7 @@ function resetsSignals(env: string): boolean {
 }
 
 /** Runs in the sandbox from its own text, so it can use nothing else in this file. */
-function becomeCommand(addonPath: string, fd: number, keepsIgnoringHangup: boolean): void {
+function becomeCommand(addonPath: string, fd: number, ignored: readonly number[]): void {
   const [SIGHUP, SIGSYS, SIG_DFL, SIG_IGN, SIG_SETMASK, F_SETFD, ENOENT] = [1, 31, 0, 1, 2, 2, 2];
   const fs = process.getBuiltinModule('node:fs');
   const { argv, environment } = JSON.parse(fs.readFileSync(fd, 'utf8')) as Start;
@@ -62,15 +74,13 @@ function becomeCommand(addonPath: string, fd: number, keepsIgnoringHangup: boole
   const koffi = addon.exports;
   const libc = koffi.load(null);
 
-  libc.func('int clearenv()')();
   const setenv = libc.func('int setenv(const char *name, const char *value, int overwrite)');
   for (const [name, value] of environment) setenv(name, value, 1);
   // Node marks its standard descriptors to be closed by exec.
   const fcntl = libc.func('int fcntl(int fd, int command, ...)');
   for (const standard of [0, 1, 2]) fcntl(standard, F_SETFD, 'int', 0);
   const signal = libc.func('intptr_t signal(int number, intptr_t action)');
-  for (let number = SIGHUP; number <= SIGSYS; number++)
-    signal(number, number === SIGHUP && keepsIgnoringHangup ? SIG_IGN : SIG_DFL);
+  for (let number = SIGHUP; number <= SIGSYS; number++) signal(number, ignored.includes(number) ? SIG_IGN : SIG_DFL);
   libc.func('int sigprocmask(int how, const void *mask, void *old)')(SIG_SETMASK, Buffer.alloc(128), null);
 
   libc.func('int execvp(const char *file, const char **argv)')(argv[0], [...argv, null]);

@@ -1,13 +1,16 @@
 import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, writeSync } from 'node:fs';
 import { errnoOf } from '../errors.js';
-import { libc } from './libc.js';
+import { libc, libcInBackground } from './libc.js';
 import { isLinux, isWindows } from './platform.js';
 
 const pipe = libc('int pipe(int *ends)');
 const fcntl = libc('int fcntl(int fd, int command, ...)');
+const dup2 = libc('int dup2(int fd, int to)');
+const poll = libcInBackground('int poll(void *fds, unsigned long count, int milliseconds)');
 const flock = libc('int flock(int fd, int operation)');
 const memfdCreate = libc('int memfd_create(const char *name, int flags)');
 
+const F_DUPFD = 0;
 const F_SETFD = 2;
 const F_SETFL = 4;
 const F_SETPIPE_SZ = 1031;
@@ -15,6 +18,8 @@ const FD_CLOEXEC = 1;
 const MFD_CLOEXEC = 1;
 /** libuv's flag for a file that nobody else may open. */
 const UV_FS_O_EXLOCK = 0x10000000;
+const POLLERR = 0x08;
+const POLLHUP = 0x10;
 const LOCK_SH = 1;
 const LOCK_EX = 2;
 const LOCK_NB = 4;
@@ -22,6 +27,31 @@ const LOCK_NB = 4;
 export const setCloseOnExec = (fd: number): void => void fcntl(fd, F_SETFD, 'int', FD_CLOEXEC);
 
 export const setNonBlocking = (fd: number): void => void fcntl(fd, F_SETFL, 'int', constants.O_NONBLOCK);
+
+export const setBlocking = (fd: number): void => void fcntl(fd, F_SETFL, 'int', 0);
+
+/** A copy, numbered `least` or higher, that no child inherits. */
+export function duplicate(fd: number, least: number): number {
+  const copy = fcntl(fd, F_DUPFD, 'int', least);
+  setCloseOnExec(copy);
+  return copy;
+}
+
+/** Lets go of what a descriptor leads to, but keeps its number from being used again. */
+export function letGo(fd: number): void {
+  const nothing = openSync('/dev/null', 'r+');
+  dup2(nothing, fd);
+  if (fd > 2) setCloseOnExec(fd);
+  closeSync(nothing);
+}
+
+/** Waits until the other end of one of these pipes has been closed, or the time is up, and says which. */
+export async function hungUpAmong(fds: readonly number[], milliseconds: number): Promise<boolean[]> {
+  // Each `struct pollfd` is a descriptor, then the events asked for and those that came, in 16 bits each.
+  const entries = Int32Array.from(fds.flatMap((fd) => [fd, POLLHUP]));
+  await poll(entries, fds.length, milliseconds);
+  return fds.map((_, index) => ((entries[2 * index + 1]! >> 16) & (POLLERR | POLLHUP)) !== 0);
+}
 
 /** A real pipe. Node's own are socket pairs, which a child cannot reopen as /dev/stdout. */
 export function openPipe(): { reader: number; writer: number } {

@@ -33,7 +33,22 @@ function load(): NonNullable<typeof loaded> {
   }
 }
 
-type Argument = number | string | Uint8Array | Int32Array;
+type Argument = number | bigint | string | null | ArrayBufferView;
+
+/** Where a buffer's bytes are, for a list of pointers. They stay there for as long as the buffer is in use. */
+export const addressOf = (bytes: Buffer): bigint => load().koffi.address(bytes);
+
+export const systemError = (syscall: string, errno: number): Error =>
+  Object.assign(new Error(syscall), { errno: -errno, code: getSystemErrorName(-errno), syscall });
+
+/** The same as `libc`, for a call that waits: it runs on one of Node's worker threads, and its result is not checked. */
+export function libcInBackground(prototype: string): (...args: Argument[]) => Promise<number> {
+  let call: ReturnType<LibraryHandle['func']> | undefined;
+  return (...args) =>
+    new Promise((resolve) => {
+      (call ??= load().library.func(prototype)).async(...args, (_: unknown, result: number) => resolve(result));
+    });
+}
 
 /** A C library function that Node does not offer. It is looked up on first use, and throws where C returns -1. */
 export function libc<Result = number>(prototype: string): (...args: Argument[]) => Result {
@@ -42,8 +57,7 @@ export function libc<Result = number>(prototype: string): (...args: Argument[]) 
     const { koffi, library } = load();
     const result = (call ??= library.func(prototype))(...args) as Result;
     if (result !== -1) return result;
-    const errno = -koffi.errno();
-    const syscall = /(\w+)\(/.exec(prototype)?.[1];
-    throw Object.assign(new Error(syscall), { errno, code: getSystemErrorName(errno), syscall });
+    const errno = koffi.errno();
+    throw systemError(/(\w+)\(/.exec(prototype)![1]!, errno);
   };
 }

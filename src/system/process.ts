@@ -5,7 +5,7 @@ import { isLinux, isWindows } from './platform.js';
 const signal = libc('intptr_t signal(int number, intptr_t handler)');
 const prctl = libc('int prctl(int option, ...)');
 const setrlimit = libc('int setrlimit(int resource, void *limits)');
-const waitid = libc('int waitid(int kind, int id, void *info, int options)');
+const sigaction = libc('int sigaction(int number, void *action, void *before)');
 
 /** Ends the process without Node's clean-up, which would put back the terminal modes that it found at start. */
 export const exitNow = isWindows
@@ -18,11 +18,32 @@ const SIG_DFL = 0;
 const SIG_IGN = 1;
 const PR_SET_DUMPABLE = 4;
 const RLIMIT_CORE = 4;
-const P_PID = 1;
-const WNOHANG = 1;
-const WSTOPPED = isLinux ? 2 : 8;
 
 export const ignoreSignal = (name: NodeJS.Signals): void => void signal(constants.signals[name], SIG_IGN);
+
+/** A process that is started meanwhile inherits that. */
+export function whileIgnoring<Result>(names: readonly NodeJS.Signals[], act: () => Result): Result {
+  const saved = names.map((name) => {
+    const action = Buffer.alloc(256);
+    sigaction(constants.signals[name], null, action);
+    ignoreSignal(name);
+    return [constants.signals[name], action] as const;
+  });
+  try {
+    return act();
+  } finally {
+    for (const [number, action] of saved) sigaction(number, action, null);
+  }
+}
+
+/** Whether the process, or with a negative id the group, is there and may be signalled. */
+export function sendSignal(pid: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
 
 /** On Linux, keeps this process's memory and environment out of core dumps and from the user's other processes. */
 export function shieldMemory(): void {
@@ -30,22 +51,12 @@ export function shieldMemory(): void {
 }
 
 /** `withGroup` sends it to the whole process group, as a terminal would have. */
-export function dieBy(name: NodeJS.Signals, withGroup = false): never {
-  const number = constants.signals[name];
+export function dieBy(number: number, withGroup = false): never {
   setrlimit(RLIMIT_CORE, new Uint8Array(16));
-  if (name !== 'SIGKILL') signal(number, SIG_DFL);
-  process.kill(withGroup ? 0 : process.pid, number);
+  const isRealTime = number > 31;
+  if (number !== constants.signals.SIGKILL && !isRealTime) signal(number, SIG_DFL);
+  // A caller in Node would take death by a real-time signal for success, so that one becomes a shell's status.
+  if (!isRealTime) process.kill(withGroup ? 0 : process.pid, number);
   // A container's first process is immune to its own signals.
   return exitNow(128 + number);
-}
-
-/** Whether a child has stopped since this was last asked. Node reports only exits. */
-export function hasStopped(pid: number): boolean {
-  const info = new Int32Array(64);
-  try {
-    waitid(P_PID, pid, info, WSTOPPED | WNOHANG);
-  } catch {
-    // It has exited.
-  }
-  return info[0] !== 0;
 }

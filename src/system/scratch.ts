@@ -5,6 +5,7 @@ import {
   closeSync,
   constants,
   fstatSync,
+  lstatSync,
   mkdtempSync,
   openSync,
   readdirSync,
@@ -77,7 +78,9 @@ function lockIfFree(path: string): number | undefined {
   } catch {
     return undefined;
   }
-  if (fstatSync(fd).uid === process.getuid?.() && tryLock(fd) && fstatSync(fd).nlink > 0) return fd;
+  const { uid, ino } = fstatSync(fd);
+  // A sweep may have removed it since it was opened.
+  if (uid === process.getuid?.() && tryLock(fd) && lstatSync(path, { throwIfNoEntry: false })?.ino === ino) return fd;
   return void closeSync(fd);
 }
 

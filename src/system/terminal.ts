@@ -22,6 +22,11 @@ const TCSANOW = 0;
 const TCIFLUSH = isLinux ? 0 : 1;
 const TIOCSIG = isLinux ? 0x40045436 : 0x2000745f;
 const ISIG = isLinux ? 0x1 : 0x80;
+const NOFLSH = isLinux ? 0x80 : 0x80000000;
+/** The BSD kernels set this by themselves. */
+const PENDIN = isLinux ? 0 : 0x20000000;
+/** In the place of a key that is turned off. */
+const NO_KEY = isLinux ? 0 : 0xff;
 const ECHO = 0x8;
 const OPOST = 1;
 const ICANON = isLinux ? 0x2 : 0x100;
@@ -40,6 +45,9 @@ const SIGNAL_KEYS = [
   ['SIGTSTP', 10],
 ] as const;
 
+/** On the BSDs, Ctrl-O discards output and Ctrl-T writes a line into it. Either could cut a secret in two. */
+const DISRUPTIVE_KEYS = isLinux ? [] : [15, 18];
+
 /** A terminal's settings, as an opaque `struct termios`. */
 export type Modes = Buffer;
 
@@ -53,16 +61,19 @@ export function openPty(): Pty {
   const flags = constants.O_RDWR | constants.O_NOCTTY;
   const master = openMaster(flags);
   setCloseOnExec(master);
-  setNonBlocking(master);
   grantpt(master);
   unlockpt(master);
   const path = ptsname(master);
-  return { master, slave: openSync(path, flags), path };
+  const slave = openSync(path, flags);
+  // Before macOS 15, this fails until the other end is open.
+  setNonBlocking(master);
+  return { master, slave, path };
 }
 
 export function modesOf(fd: number): Modes {
   const modes = Buffer.alloc(128);
   tcgetattr(fd, modes);
+  modes.writeInt32LE(modes.readInt32LE(LOCAL_FLAGS) & ~PENDIN, LOCAL_FLAGS);
   return modes;
 }
 
@@ -72,6 +83,12 @@ export function rawModes(modes: Modes): Modes {
   const raw = Buffer.from(modes);
   cfmakeraw(raw);
   return raw;
+}
+
+export function withoutDisruptiveKeys(modes: Modes): Modes {
+  const changed = Buffer.from(modes);
+  for (const index of DISRUPTIVE_KEYS) changed[CONTROL_KEYS + index] = NO_KEY;
+  return changed;
 }
 
 export const processesOutput = (modes: Modes): boolean => (modes[OUTPUT_FLAGS]! & OPOST) !== 0;
@@ -88,12 +105,20 @@ export const echoes = (modes: Modes): boolean => (modes.readUInt32LE(LOCAL_FLAGS
 
 /** The signal that a key stands for in these modes, as Ctrl-C usually does. */
 export function signalOfKey(modes: Modes, key: number): NodeJS.Signals | undefined {
-  if (key === 0 || (modes.readUInt32LE(LOCAL_FLAGS) & ISIG) === 0) return undefined;
+  if (key === NO_KEY || (modes.readUInt32LE(LOCAL_FLAGS) & ISIG) === 0) return undefined;
   return SIGNAL_KEYS.find(([, index]) => modes[CONTROL_KEYS + index] === key)?.[0];
 }
 
-/** Does what the key would, dropping unread input, but leaves the output alone. */
+/**
+ * Does what the key would, dropping unread input, but leaves the output alone.
+ * The terminal signals its foreground group, since `kill` could not reach a program such as sudo.
+ */
 export function signalForeground({ master, slave }: Pty, signal: NodeJS.Signals): void {
+  const modes = modesOf(slave);
+  const flags = modes.readInt32LE(LOCAL_FLAGS);
+  modes.writeInt32LE(flags | NOFLSH, LOCAL_FLAGS);
+  // Without this flag, macOS would also discard unread output. It stays set, since the program may change modes next.
+  if ((flags & NOFLSH) === 0) setModes(slave, modes);
   tcflush(slave, TCIFLUSH);
   ioctl(master, TIOCSIG, 'long', systemConstants.signals[signal]);
 }

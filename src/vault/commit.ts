@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { reasonOf, TvaultError } from '../errors.js';
+import { adviceOnWriting, reasonOf, TvaultError } from '../errors.js';
 import { tryOpenLocked } from '../system/descriptors.js';
 import { writeDurably } from '../system/files.js';
 import { hasVault, vaultPath } from './folder.js';
@@ -18,7 +18,9 @@ export async function asOnlyWriter<Result>(
   write: (commit: (bytes: Buffer) => void) => Result,
 ): Promise<Result> {
   const lockPath = join(folder, 'vault.lock');
-  const lock = await waitForLock(lockPath, folder);
+  const lock = await waitForLock(lockPath, folder).catch((error: unknown) => {
+    throw error instanceof TvaultError ? error : notSaved(lockPath, error);
+  });
   try {
     return write((bytes) => {
       // Somebody who deletes the "stale" lock file of a paused writer lets a second writer in.
@@ -62,11 +64,13 @@ function replaceVault(folder: string, bytes: Buffer): void {
     // One name for all writers, so that what a killed writer left is cleared by the next.
     writeDurably(path, bytes, `${path}.tmp`);
   } catch (error) {
-    if (error instanceof TvaultError) throw error;
-    throw new TvaultError(
-      'failed',
-      `Cannot write ${path}: ${reasonOf(error)}. The vault is whole, but the change is not saved.`,
-      'Free some space or fix the folder, then run the command again.',
-    );
+    throw error instanceof TvaultError ? error : notSaved(path, error);
   }
 }
+
+const notSaved = (path: string, error: unknown): TvaultError =>
+  new TvaultError(
+    'failed',
+    `Cannot write ${path}: ${reasonOf(error)}. The vault is whole, but the change is not saved.`,
+    `${adviceOnWriting(error)}, then run the command again.`,
+  );

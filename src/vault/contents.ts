@@ -183,6 +183,10 @@ export class Contents {
     this.edit(sectionsOf(project)[into]).set(record.name, record);
   }
 
+  putHistory(project: string, name: string, records: readonly SecretRecord[]): void {
+    if (records.length > 0) this.put(historySection('history', project, name), records);
+  }
+
   addToHistory(project: string, record: SecretRecord, kind: History = 'history'): void {
     const key = historySection(kind, project, record.name);
     const earlier = this.sections.get(key);

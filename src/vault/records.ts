@@ -42,12 +42,12 @@ export interface SecretRecord extends Rules {
   readonly name: string;
   readonly version: number;
   readonly exposure: Exposure;
-  /** The exposure is plain by a guess, which the next value does not inherit. */
-  readonly guessed?: true;
   readonly description?: string;
   readonly created_at: string;
   readonly updated_at: string;
   readonly deleted_at?: string;
+  /** When a change first found it deleted for over 30 days. */
+  readonly expired_at?: string;
   /** Where an outside vault has the value. The sealed value is then this URI too. */
   readonly ref?: string;
   /** The sealed value. */

@@ -22,6 +22,11 @@ export interface Overview {
   readonly activity: { time: string; action: string; outcome: string; names: string[]; more: number; by: string }[];
 }
 
+export interface Changed {
+  /** What the person should know about the value that was stored. */
+  readonly notice?: string;
+}
+
 export interface Uses {
   readonly total: number;
   readonly days: { date: string; count: number }[];

@@ -1,7 +1,8 @@
 // One-time links, through which a person gives values or logs in.
 import { hostname, userInfo } from 'node:os';
 import { asTvaultError, TvaultError } from '../errors.js';
-import { withoutFinalLineEnd } from '../formats/text.js';
+import { trimmedNotice, trimPasted } from '../formats/text.js';
+import { isEverydayValue, tooCommonNotice } from '../guess/hiding.js';
 import { readLocked } from '../operations/catalog.js';
 import type { Caller } from '../operations/context.js';
 import { type Asking, type Entered, type Prospect, prospectsOf } from '../operations/entered.js';
@@ -140,7 +141,7 @@ export class Links {
   }
 }
 
-function write(link: Link, obtain: () => Promise<Entered> | Entered): Promise<Reply> {
+function write(link: Link, obtain: () => Promise<Entered> | Entered, notices: readonly string[] = []): Promise<Reply> {
   const { store, why, hosts, project } = link.offer;
   const turn = link.writing.then(async (): Promise<Reply> => {
     if (link.isOver || Date.now() >= link.expires) return GONE;
@@ -150,7 +151,7 @@ function write(link: Link, obtain: () => Promise<Entered> | Entered): Promise<Re
       page: noticePage(
         'done',
         `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} now in project ${project}.`,
-        'You can close this page.',
+        [...notices, 'You can close this page.'].join(' '),
       ),
     };
   });
@@ -165,17 +166,26 @@ async function submit(link: Link, visit: Visit): Promise<Reply | undefined> {
   let names = asked;
   try {
     if (takesAnyName) names = [checkName(form.get('name') ?? '')];
-    const values = names.map(
-      (name) => [name, valueOf(name, form.get(takesAnyName ? 'value' : `value:${name}`))] as const,
-    );
+    const entered = names.map((name) => valueOf(name, form.get(takesAnyName ? 'value' : `value:${name}`)));
+    const values = names.map((name, index) => [name, entered[index]!.value] as const);
     const exposure = (['secret', 'plain'] as const).find((each) => each === form.get('exposure')) ?? 'use-only';
     // What the page said of another name does not count.
     const seen = form.get('seen') ?? '';
-    return await write(link, () => ({
-      values,
-      exposure,
-      seen: takesAnyName && !seen.includes(`"name":"${names[0]}"`) ? '' : seen,
-    }));
+    const notices = [
+      ...entered.flatMap(({ notice }) => notice ?? []),
+      ...values.flatMap(([name, value]) =>
+        exposure !== 'plain' && isEverydayValue(value) ? tooCommonNotice(name) : [],
+      ),
+    ];
+    return await write(
+      link,
+      () => ({
+        values,
+        exposure,
+        seen: takesAnyName && !seen.includes(`"name":"${names[0]}"`) ? '' : seen,
+      }),
+      notices,
+    );
   } catch (failure) {
     const { code, message, hint } = asTvaultError(failure);
     const problem =
@@ -187,9 +197,9 @@ async function submit(link: Link, visit: Visit): Promise<Reply | undefined> {
 }
 
 /** A form sends every line end as CRLF, whatever was pasted. */
-export function valueOf(name: string, text: string | null): string {
-  const value = withoutFinalLineEnd(text ?? '').replaceAll('\r\n', '\n');
-  if (value.trim() !== '') return value;
+export function valueOf(name: string, text: string | null): { value: string; notice?: string } {
+  const { value, isTrimmed } = trimPasted((text ?? '').replaceAll('\r\n', '\n'));
+  if (value !== '') return { value, notice: isTrimmed ? trimmedNotice(name) : undefined };
   throw new TvaultError('invalid_input', `The value for ${name} is empty.`, 'Paste it in.');
 }
 

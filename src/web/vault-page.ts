@@ -2,14 +2,15 @@
 import { lastUses } from '../audit/usage.js';
 import { TvaultError } from '../errors.js';
 import { DAY_MS } from '../formats/time.js';
+import { tooCommonNotice } from '../guess/hiding.js';
 import { findEntries, usageOf } from '../operations/activity.js';
 import { readLocked, secretsIn, summariesOf } from '../operations/catalog.js';
 import { isRevealable } from '../operations/exposure.js';
 import { listFiles } from '../operations/file-catalog.js';
 import { predecessorOf, secretsOf, titleOf } from '../operations/lookup.js';
-import type { Action, Input } from '../operations/registry.js';
+import type { Action, Input, Result } from '../operations/registry.js';
 import { lockStamp } from '../operations/revocation.js';
-import type { Overview, Uses } from './contract.js';
+import type { Changed, Overview, Uses } from './contract.js';
 import { appPage } from './layout.js';
 import { MAX_FIELD_BYTES, valueOf } from './links.js';
 import { digestOf, newToken, type Reply, type Visit, WebServer } from './server.js';
@@ -25,7 +26,7 @@ export interface VaultPageSetup {
   readonly isConfined: boolean;
   readonly port?: number;
   readonly idleMs: number;
-  readonly perform: <A extends Action>(action: A, input: Input<A>, project: string) => Promise<unknown>;
+  readonly perform: <A extends Action>(action: A, input: Input<A>, project: string) => Promise<Result<A>>;
 }
 
 /** `ended` resolves, with the reason, once the server has stopped. */
@@ -69,6 +70,11 @@ function answer(setup: VaultPageSetup, path: string, form: URLSearchParams): unk
   const project = (!setup.isConfined && form.get('project')) || setup.project;
   const name = form.get('name') ?? '';
   const description = form.get('description') ?? undefined;
+  async function store(details: Partial<Input<'set'>>): Promise<Changed> {
+    const { value, notice } = valueOf(name, form.get('value'));
+    const stored = await setup.perform('set', { ...details, name, value }, project);
+    return { notice: [notice, stored.too_common_to_hide && tooCommonNotice(name)].filter(Boolean).join(' ') };
+  }
   switch (path) {
     case 'api/overview':
       return overviewOf(setup, project);
@@ -85,20 +91,16 @@ function answer(setup: VaultPageSetup, path: string, form: URLSearchParams): unk
       const exposure = (['plain', 'secret', 'use-only'] as const).find(
         (each) => !isGuarded && each === form.get('exposure'),
       );
-      return setup.perform(
-        'set',
-        { name, description, exposure, value: valueOf(name, form.get('value')), onlyIfNew: true },
-        project,
-      );
+      return store({ description, exposure, onlyIfNew: true });
     }
     case 'api/replace':
-      return setup.perform('set', { name, value: valueOf(name, form.get('value')) }, project);
+      return store({});
     case 'api/describe':
-      return setup.perform('edit', { name, description }, project);
+      return setup.perform('edit', { names: [name], description }, project);
     case 'api/delete':
-      return setup.perform('delete', { name }, project);
+      return setup.perform('delete', { names: [name] }, project);
     case 'api/undelete':
-      return setup.perform('undelete', { name }, project);
+      return setup.perform('undelete', { names: [name] }, project);
     default:
       throw new TvaultError('usage', 'There is no such call.', 'Reload the page.');
   }

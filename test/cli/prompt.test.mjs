@@ -75,3 +75,24 @@ test('key derivation shows a spinner, which leaves no trace', async (context) =>
   await expect.poll(() => home.read('drawn')).toContain('Creating the vault');
   expect(terminal.screen()).not.toContain('Creating');
 });
+
+test.for([
+  ['has the terminal in raw mode', `stty raw; echo | tvault run cat 2>&1 | cat >out; stty sane`],
+  ['drives it through sockets', `node -e "child_process.spawnSync('sh', ['-c', 'tvault run cat 2>out'])"`],
+  ['has the foreground', 'tvault run true 2>out &'],
+])('invariant 9: it is locked at once where another program %s', async ([, command], context) => {
+  const home = await homeWith();
+  const terminal = await openTerminal(context, home, LOCKED);
+  terminal.enter(command);
+  await expect.poll(() => existsSync(`${home.dir}/out`) && home.read('out')).toContain('The vault is locked');
+  expect(terminal.screen()).not.toContain('Passphrase');
+});
+
+test('a paste with a space at its edge is trimmed, and it says so', async (context) => {
+  const home = await homeWith({});
+  const terminal = await openTerminal(context, home);
+  terminal.enter('tvault set PASTED');
+  await terminal.answer('Value for PASTED', `\u200b${KEY} `);
+  await terminal.shows('Removed the spaces');
+  expect(await home.ok('get PASTED')).toBe(KEY);
+});

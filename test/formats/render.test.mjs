@@ -91,7 +91,7 @@ test('env leaves a use-only secret out and says so; export and selectors refuse 
 
 test('invariant 2: an exported file is private, even over one that was not', async () => {
   const home = await homeWith();
-  expect(await home.ok(['export', '-o', home.write('out', 'old')])).toBe('');
+  expect(await home.ok(['export', '-o', home.write('out', 'old'), '--force'])).toBe('');
   expect([home.read('out'), statSync(join(home.dir, 'out')).mode & 0o777]).toEqual([`KEY=${KEY}\n`, 0o600]);
   expect(await home.error(['export', '-o', home.vaultFile])).toMatchObject({ status: 8 });
   expect(YAML.parse(await home.ok('export -f k8s-secret --name app --namespace prod'))).toMatchObject({

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Gate } from '../../src/operations/gate.ts';
-import { homeWith, KEY, LOCKED, PASSPHRASE } from '../support/tvault.mjs';
+import { homeWith, KEY, LOCKED, PASSPHRASE, requirePrograms } from '../support/tvault.mjs';
 
 test('the project is the flag, then the variable, then the folder, then `use`', async () => {
   const home = await homeWith();
@@ -97,17 +97,33 @@ test('each overwrite keeps the old version, and a rollback is a new one', async 
 });
 
 test.for([
-  [29, 0],
-  [31, 4],
-])('%i days after a deletion, undelete exits %i', async ([days, status]) => {
+  ['within 30 days', [29], 0],
+  ['under a clock that is 40 days ahead', [40, 40, 41], 0],
+  ['under a wrong clock, twice, with a right one between', [40, 1, 50], 0],
+  ['after 30 days, and again a week later', [31, 39], 4],
+])('after changes %s, undelete exits as it should', async ([, days, status]) => {
   const home = await homeWith();
+  await home.ok('delete KEY -y');
   const caller = { front_end: 'test' };
   const gate = await Gate.unlock(home.folder, PASSPHRASE, caller);
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() - days * 86_400_000 });
+  const start = Date.now();
   onTestFinished(() => vi.useRealTimers());
-  await gate.perform({ action: 'delete', project: 'default', input: { name: 'KEY' } }, caller);
-  vi.useRealTimers();
-  expect((await home.tvault('undelete KEY')).status).toBe(status);
-  await home.ok('set OTHER other-value');
+  for (const day of days) {
+    vi.useFakeTimers({ toFake: ['Date'], now: start + day * 86_400_000 });
+    await gate.perform({ action: 'set', project: 'default', input: { name: 'OTHER', value: 'other-value' } }, caller);
+    vi.useRealTimers();
+  }
   expect(home.read('.tvault/vault.tvault').includes('"KEY"')).toBe(status === 0);
+  expect((await home.tvault('undelete KEY')).status).toBe(status);
+});
+
+test("a git worktree gets its repository's project, for the same subfolder", async (context) => {
+  requirePrograms(context, 'git');
+  const home = await homeWith({});
+  const { stdout } = await home.bash(`set -e; for name in app api own; do tvault projects create $name; done
+    git init -q repo; cd repo; mkdir api; touch api/file; git add .; git -c user.name=t -c user.email=t@example.com commit -qm t
+    tvault use app --here; (cd api; tvault use api --here); git worktree add -q ../w; git worktree add -q ../x
+    (cd ../x; tvault use own --here); mkdir ../forged; cp ../w/.git ../forged
+    for folder in w w/api x forged; do (cd ../$folder; tvault use); done`);
+  expect(stdout.match(/^\w+/gm)).toEqual(['app', 'api', 'own', 'default']);
 });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { BYTES_BEFORE, endsToken, startsToken } from '../../src/redact/boundaries.ts';
 import { compilePatterns, formsOf } from '../../src/redact/forms.ts';
 import { Matcher } from '../../src/redact/matcher.ts';
 import { Redactor } from '../../src/redact/redactor.ts';
@@ -25,8 +26,10 @@ function naivelyCovered(secrets, input) {
     [plain, exact],
     [joined, wrapping],
   ]) {
-    for (const form of forms.keys()) {
+    for (const [form, { isToken }] of forms) {
       for (let at = text.indexOf(form); at !== -1; at = text.indexOf(form, at + 1)) {
+        const [before, after] = [text.slice(Math.max(0, at - BYTES_BEFORE), at), text.slice(at + form.length)];
+        if (isToken && (!startsToken(before, form) || endsToken(form, after) === false)) continue;
         covered.fill(1, offsets[at], offsets[at + form.length - 1] + 1);
       }
     }

@@ -99,8 +99,8 @@ describe('hidden', () => {
 
   test('overlapping values, as their union', () => {
     expect(redact({ A: 'north-gate-77', B: '77-south-pier' }, 'north-gate-77-south-pier')).toBe('«vault:A»«vault:B»');
-    expect(redact({ A: 'north', B: 'north-gate', C: 'th-g' }, 'north-gate north')).toBe('«vault:B» «vault:A»');
-    expect(redact({ A: 'zzzz' }, 'z'.repeat(99))).toBe('«vault:A»');
+    expect(redact({ A: 'north', B: 'north-gate', C: 'th-g' }, '(north-gate north)')).toBe('(«vault:B» «vault:A»)');
+    expect(redact({ A: 'zzzzzzzzzz' }, 'z'.repeat(99))).toBe('«vault:A»');
     expect(redact({ KEY }, KEY + KEY)).toBe('«vault:KEY»«vault:KEY»');
   });
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { requireBubblewrap } from '../support/sandbox.mjs';
 import { homeWith, isRunning, KEY, PASSPHRASE, requirePrograms, TVAULT } from '../support/tvault.mjs';
 
 const sh = (script) => ['run', '--', 'sh', '-c', script];
@@ -41,6 +42,7 @@ describe('environment', () => {
     [['--project', 'nope']],
     [['--vault', '']],
     [['--unknown']],
+    [['-p', 'nope', '-p', 'default']],
     [[], { TVAULT_PASSPHRASE: 'wrong' }],
     [[], { TVAULT_PASSPHRASE: undefined }],
   ])('invariant 5: with %j %j the child does not start', async ([flags, env]) => {
@@ -58,6 +60,23 @@ describe('environment', () => {
       `TVAULT_DIR=${home.folder}`,
       'TVAULT_PROJECT=default',
     ]);
+  });
+
+  test("it names a variable of the caller's that it replaces, and --keep-env lets that win", async () => {
+    const home = await homeWith(plain({ A: 'vault', B: 'same' }));
+    const options = { env: { A: 'mine', B: 'same' } };
+    expect(await home.tvault('run printenv A', options)).toMatchObject({
+      stdout: 'vault\n',
+      stderr: 'tvault: replaced the A that you had set; --keep-env A lets yours win.\n',
+    });
+    expect(await home.tvault('run --keep-env A printenv A', options)).toMatchObject({ stdout: 'mine\n', stderr: '' });
+  });
+
+  test('a run that injects nothing says so', async () => {
+    expect(await (await homeWith({})).tvault('run true')).toMatchObject({
+      status: 0,
+      stderr: 'tvault: no secret was injected, since project default (the default) has none.\n',
+    });
   });
 
   test("odd names and Node's own settings reach the child, and do not act on tvault", async () => {
@@ -111,7 +130,7 @@ describe('transparency', () => {
     [
       '/dev/stdout and /dev/stderr',
       `tvault run sh -c 'echo $KEY >/dev/stdout; echo b | tee /dev/stderr' 2>&1`,
-      '«vault:KEY»\nb\nb\n',
+      '«vault:KEY»\nb\nb\ntvault: hid KEY in the redirected output.\n',
     ],
     ['invariant 6: the order of both streams', `tvault run sh -c 'echo 1; echo 2 >&2; echo 3' 2>&1`, '1\n2\n3\n'],
     ['invariant 6: a slow reader', `tvault run seq 1 300000 | (sleep 1; wc -c | tr -d ' ')`, '1988895\n'],
@@ -128,7 +147,7 @@ describe('transparency', () => {
       status: 3,
       signal: null,
       stdout: 'out «vault:KEY»\n',
-      stderr: 'err «vault:KEY»\n',
+      stderr: 'err «vault:KEY»\ntvault: hid KEY in the redirected output.\n',
     });
     for (const name of ['TERM', 'INT', 'KILL', 'SEGV', 'USR1', 'PIPE']) {
       expect(await home.tvault(sh(`kill -${name} $$`))).toMatchObject({ signal: `SIG${name}`, stderr: '' });
@@ -145,13 +164,21 @@ describe('transparency', () => {
     });
   });
 
-  test('a process left in the background delays nothing and leaks nothing', async () => {
+  test('a process left in the background delays nothing, and a value that spans the return is hidden', async () => {
     const home = await homeWith();
-    const script =
-      '(printf %.20s $KEY; while [ ! -e go ]; do sleep 0.05; done; trap "" PIPE; echo $KEY; touch done) & sleep 0.1';
-    expect(await home.tvault(sh(script))).toMatchObject({ status: 0, stdout: 'dummy_li«vault:…»' });
-    home.write('go', '');
-    await expect.poll(() => existsSync(join(home.dir, 'done'))).toBe(true);
+    const job =
+      '(printf %.20s $KEY; while [ ! -e go ]; do sleep 0.05; done; echo $KEY | cut -c21-; echo $KEY) & sleep 0.1';
+    const { stdout, stderr } = await home.bash(`tvault run sh -c '${job}'; touch go`);
+    expect(stdout).toBe('dummy_li«vault:KEY»\n«vault:KEY»\n');
+    expect(stderr).toContain('hid KEY');
+  });
+
+  test('as the first process of a container, it reaps orphans', async (context) => {
+    requireBubblewrap(context);
+    const script = 'for n in 1 2 3; do (sleep 0.05 &); done; sleep 0.5; ps -e -o stat= | grep -c Z; exit 3';
+    const home = await homeWith();
+    const container = ['bwrap', '--dev-bind', '/', '/', '--unshare-pid', '--as-pid-1', '--proc', '/proc'];
+    expect(await home.start([...container, TVAULT, ...sh(script)]).result).toMatchObject({ status: 3, stdout: '0\n' });
   });
 });
 

@@ -80,12 +80,11 @@ test.for(['SIGTERM', 'SIGINT', 'SIGKILL'])(
   },
 );
 
-test('invariant 5: a file that a mode cannot give is refused by name, and never left out', async () => {
+test('invariant 5: a file that a mode cannot give is refused if it was selected, and otherwise named', async () => {
   const home = await homeWithAdc();
   await home.ok('file add gcloud-adc.json --as .ssh/config');
   await home.ok('file add gcloud-adc.json --as other --env KEY');
   for (const [flags, message] of [
-    ['', /\.ssh\/config .* host mode/],
     ['--file .ssh/config', /\.ssh\/config .* host mode/],
     ['--file gcloud-adc.json --sandbox container:app', /gcloud-adc\.json .* container mode/],
     ['--file other --only KEY', /KEY is taken/],
@@ -97,6 +96,11 @@ test('invariant 5: a file that a mode cannot give is refused by name, and never 
       message: expect.stringMatching(message),
     });
   expect(existsSync(join(home.dir, 'ran'))).toBe(false);
+  await home.ok('file remove other -y');
+  expect(await home.tvault('run true')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('left out the file .ssh/config'),
+  });
 });
 
 test('what is secret in a file is redacted and scanned for, selected or not', async () => {

@@ -61,7 +61,7 @@ test('names, ARNs of another region, versions, stages and fields; and nothing el
     }),
   ).toMatchObject({
     stdout: '«vault:A» [] us-east-1\n',
-    stderr: expect.stringMatching(/^tvault: withheld AWS_\w+, AWS_\w+,[^\n]*\n$/),
+    stderr: expect.stringMatching(/^tvault: withheld AWS_\w+, AWS_\w+,[^\n]*\ntvault: hid A [^\n]*\n$/),
   });
 
   const env = { AWS_ACCESS_KEY_ID: undefined, AWS_SECRET_ACCESS_KEY: undefined, AWS_REGION: undefined };

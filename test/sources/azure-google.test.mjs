@@ -35,7 +35,7 @@ describe.for([
     ]).toEqual([1, 3]);
     expect(await home.tvault(['run', 'sh', '-c', `echo $A "[$${login}]"`])).toMatchObject({
       stdout: '«vault:A» []\n',
-      stderr: expect.stringMatching(`^tvault: withheld ${login},[^\n]*\n$`),
+      stderr: expect.stringMatching(`^tvault: withheld ${login},[^\n]*\ntvault: hid A [^\n]*\n$`),
     });
     expect(strays).toEqual([]);
   });

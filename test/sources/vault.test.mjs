@@ -58,7 +58,7 @@ test('a reference is resolved at each use, redacted and audited, and its value i
     ),
   ).toMatchObject({
     stdout: `«vault:DB» [] ${home.url}\n`,
-    stderr: expect.stringMatching(/^tvault: withheld VAULT_TOKEN,.*--keep-env NAME[^\n]*\n$/),
+    stderr: expect.stringMatching(/^tvault: withheld VAULT_TOKEN,.*--keep-env NAME[^\n]*\ntvault: hid DB [^\n]*\n$/),
   });
   expect(await home.tvault(['run', '--keep-env', 'VAULT_TOKEN', '-c', 'echo {{vault:DB}} $VAULT_TOKEN'])).toMatchObject(
     { stdout: '«vault:DB» «vault:VAULT_TOKEN»\n', stderr: '' },

@@ -22,7 +22,7 @@ export const writePolicy = (home, policy) =>
   home.write('.tvault/mcp-policy.yaml', YAML.stringify({ ...ALLOW_ALL, ...policy }));
 
 /** The SDK's own client on the built server, which works in `work` below the home. */
-export async function connect(home, policy, { env, roots, flags = [], ...options } = {}) {
+export async function connect(home, policy, { command = TVAULT, env, roots, flags = [], ...options } = {}) {
   if (policy) writePolicy(home, policy);
   const cwd = join(home.dir, 'work');
   mkdirSync(cwd, { recursive: true });
@@ -33,7 +33,7 @@ export async function connect(home, policy, { env, roots, flags = [], ...options
   if (roots)
     client.setRequestHandler('roots/list', () => ({ roots: roots.map((path) => ({ uri: pathToFileURL(path).href })) }));
   await client.connect(
-    new StdioClientTransport({ command: TVAULT, args: ['mcp', ...flags], env: { ...home.env, ...env }, cwd }),
+    new StdioClientTransport({ command, args: ['mcp', ...flags], env: { ...home.env, ...env }, cwd }),
   );
   onTestFinished(() => client.close());
   // Listing makes the client check each result against its schema.

@@ -1,9 +1,10 @@
 import Provider from 'oidc-provider';
 import { expect, onTestFinished, test } from 'vitest';
+import { Gate } from '../../src/operations/gate.ts';
 import { CERTIFICATES } from '../support/api.mjs';
 import { serve } from '../support/broker.mjs';
 import { openPage, startLink } from '../support/browser.mjs';
-import { homeWith, KEY, LOCKED } from '../support/tvault.mjs';
+import { homeWith, KEY, LOCKED, PASSPHRASE } from '../support/tvault.mjs';
 
 const SECRET = 'dummy-client-secret-0123456789';
 
@@ -208,4 +209,16 @@ test("GitHub's own ways: an error with status 200, the secret in the body, and i
   ).toMatchObject({ code: 'usage' });
   await home.ok('login configure github --remove');
   expect(await home.error('login github')).toMatchObject({ status: 4 });
+});
+
+test("a client's id and secret are read from the JSON that Google offers", async () => {
+  const home = await homeWith({});
+  const json = (fields) => home.write('client.json', JSON.stringify(fields, null, 2));
+  const configure = (file) => ['login', 'configure', 'gcloud', '--from-file', file];
+  expect(await home.error(configure(json({ type: 'service_account' })))).toMatchObject({ status: 2 });
+  await home.ok(configure(json({ installed: { client_id: 'tvault', client_secret: SECRET } })));
+  const gate = await Gate.unlock(home.folder, PASSPHRASE, { front_end: 'test' });
+  expect(await gate.perform({ action: 'login', project: 'default', input: {} }, { front_end: 'test' })).toMatchObject([
+    { client_id: 'tvault', client_secret: SECRET },
+  ]);
 });

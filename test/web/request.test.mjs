@@ -171,3 +171,13 @@ test.for([
   expect(await call('get_secret', { key: 'KEY' })).toMatchObject({ error: { code: 'denied' } });
   expect((await fetch((await call('request_secret', { key: 'NEXT' })).url)).status).toBe(200);
 });
+
+test('a pasted key loses the invisible characters at its edges, and the page says so', async () => {
+  const home = await homeWith({});
+  const { url, result } = await startLink(home, 'request KEY');
+  expect(await (await post(url, { 'value:KEY': `\u00a0${KEY}\u200b `, exposure: 'secret' })).text()).toContain(
+    'Removed the spaces',
+  );
+  await result;
+  expect(await home.ok('get KEY')).toBe(KEY);
+});

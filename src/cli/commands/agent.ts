@@ -1,3 +1,4 @@
+import { whyNoAgent } from '../../agent/absence.js';
 import { agentStatus } from '../../agent/client.js';
 import { ensureAgent, stopAgent } from '../../agent/control.js';
 import type { Greeting, Timers } from '../../agent/protocol.js';
@@ -20,6 +21,8 @@ export async function unlock(invocation: Invocation): Promise<void> {
   const hasNews = invocation.has('max') || invocation.has('idle') || suppliedPassphrase(invocation) !== undefined;
   const running = hasNews ? undefined : await agentStatus(folder);
   if (running) return confirm(invocation, 'Already unlocked', running);
+  const obstacle = await whyNoAgent(folder);
+  if (obstacle?.code === 'agent_unreachable') throw obstacle;
   const passphrase = await passphraseFor(invocation);
   confirm(invocation, 'Unlocked', await withSpinner('Unlocking', ensureAgent(folder, passphrase, timers, cliCaller())));
 }
@@ -42,8 +45,11 @@ export async function start(invocation: Invocation): Promise<void> {
 
 export async function status(invocation: Invocation): Promise<void> {
   const running = await agentStatus(invocation.folder);
-  invocation.show(agentData(running), () =>
-    running ? `Unlocked ${untilWhen(running)} (process ${running.pid}).\n` : 'Locked: no agent is running.\n',
+  const obstacle = running ? undefined : await whyNoAgent(invocation.folder);
+  invocation.show({ ...agentData(running), problem: obstacle?.message }, () =>
+    running
+      ? `Unlocked ${untilWhen(running)} (process ${running.pid}).\n`
+      : `${obstacle?.message ?? 'Locked: no agent is running.'}\n`,
   );
 }
 

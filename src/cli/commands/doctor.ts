@@ -1,12 +1,18 @@
 import { closeSync, statSync } from 'node:fs';
+import { release, type } from 'node:os';
+import { version } from '../../../package.json';
+import { whyNoAgent } from '../../agent/absence.js';
 import { agentStatus } from '../../agent/client.js';
+import { BUILD } from '../../agent/protocol.js';
 import { checkLog } from '../../audit/log.js';
 import { asTvaultError, TvaultError } from '../../errors.js';
+import { shellWord } from '../../formats/quote.js';
 import { readPolicy } from '../../mcp/policy-file.js';
 import { readLocked } from '../../operations/catalog.js';
 import { secretsOf } from '../../operations/lookup.js';
 import { checkFetched } from '../../operations/references.js';
 import { openPipe } from '../../system/descriptors.js';
+import { realOnes } from '../../system/files.js';
 import { isWindows } from '../../system/platform.js';
 import { vaultPath } from '../../vault/folder.js';
 import { Access, cliCaller } from '../access.js';
@@ -15,15 +21,16 @@ import { exitSoon } from '../exit.js';
 import type { Invocation } from '../invocation.js';
 import { asLines, counted, painter, printable } from '../output.js';
 import { suppliedPassphrase } from '../passphrase.js';
+import { selfTest } from '../self-test.js';
 
 interface Finding {
   readonly name: string;
-  readonly status: 'ok' | 'skipped' | 'failed';
+  readonly status: 'ok' | 'skipped' | 'warning' | 'failed';
   readonly detail: string;
   readonly hint?: string;
 }
 
-/** Returns what it found, or nothing if it does not apply. It fails by throwing. */
+/** Returns what it found, nothing if it does not apply, or '' if it has added its own findings. It fails by throwing. */
 type Check = () => string | undefined | Promise<string | undefined>;
 
 export async function doctor(invocation: Invocation): Promise<void> {
@@ -31,18 +38,19 @@ export async function doctor(invocation: Invocation): Promise<void> {
   async function check(name: string, run: Check, whenSkipped = 'not needed'): Promise<boolean> {
     try {
       const detail = await run();
-      findings.push({ name, status: detail ? 'ok' : 'skipped', detail: detail ?? whenSkipped });
+      if (detail !== '') findings.push({ name, status: detail ? 'ok' : 'skipped', detail: detail ?? whenSkipped });
       return true;
     } catch (failure) {
       const { message, hint } = asTvaultError(failure);
-      findings.push({ name, status: 'failed', detail: message, hint });
+      findings.push({ name, status: 'failed', detail: message, hint: invocation.pasteable(hint) });
       return false;
     }
   }
 
   const { folder } = invocation;
+  const access = new Access(invocation);
   const passphraseFile = invocation.setting('passphrase-file');
-  await check('install', checkInstall);
+  if ((await check('install', checkInstall)) && !isWindows) await check('self-test', () => runSelfTest(findings));
   await check('passphrase file', () => passphraseFile && requirePrivate(passphraseFile, '600'), 'none is set');
   if (
     await check(
@@ -62,28 +70,30 @@ export async function doctor(invocation: Invocation): Promise<void> {
       'none, so MCP clients get no secrets; see `tvault mcp init`',
     );
     await check('audit log', () => `can be written, ${Math.ceil(checkLog(folder) / 1024)} KiB`);
-    await check(
-      'agent',
-      () => agentStatus(folder).then((agent) => agent && `unlocked ${untilWhen(agent)}`),
-      'not running',
-    );
+    await check('agent', () => checkAgent(folder), 'not running');
     await check(
       'values',
-      () => checkValues(invocation),
+      () => checkValues(invocation, access),
       'no passphrase is at hand; set TVAULT_PASSPHRASE_FILE to check them',
     );
+    await check('settings', () => checkSettings(invocation, findings, access), 'the vault is locked');
     if (invocation.has('sources'))
       await check('sources', () => checkSources(invocation, check), 'there is no reference');
   }
 
   const ok = findings.every(({ status }) => status !== 'failed');
   const paint = await painter(1);
-  const marks = { ok: paint('green', 'ok  '), skipped: paint('dim', 'skip'), failed: paint('red', 'FAIL') };
+  const marks = {
+    ok: paint('green', 'ok  '),
+    skipped: paint('dim', 'skip'),
+    warning: paint('yellow', 'warn'),
+    failed: paint('red', 'FAIL'),
+  };
   invocation.show({ ok, checks: findings }, () =>
     asLines(
       findings.flatMap(({ name, status, detail, hint }) => [
-        `${marks[status]}  ${name.padEnd(16)} ${printable(detail)}`,
-        ...(hint ? [`${'next:'.padStart(22)} ${printable(hint)}`] : []),
+        `${marks[status]}  ${name.padEnd(20)} ${printable(detail)}`,
+        ...(hint ? [`${'next:'.padStart(26)} ${printable(hint)}`] : []),
       ]),
     ),
   );
@@ -92,20 +102,55 @@ export async function doctor(invocation: Invocation): Promise<void> {
 }
 
 async function checkInstall(): Promise<string> {
-  await import('../../vault/derive.js');
+  const { deriveKey } = await import('../../vault/derive.js');
+  await deriveKey('', { algorithm: 'argon2id', memory_kib: 8, passes: 1, lanes: 1, salt: 'A'.repeat(22) });
   if (!isWindows) for (const fd of Object.values(openPipe())) closeSync(fd);
-  return `Node ${process.versions.node} on ${process.platform}-${process.arch}, native addons load`;
+  const shell = isWindows ? '' : `, sh is ${realOnes(['/private/var/select/sh', '/bin/sh'])[0]}`;
+  return `tvault ${version} (${BUILD}), Node ${process.versions.node} on ${type()} ${release()} ${process.arch}${shell}; native addons load`;
+}
+
+async function runSelfTest(findings: Finding[]): Promise<string> {
+  const statuses = { passed: 'ok', failed: 'failed', unfinished: 'warning' } as const;
+  const hints = {
+    passed: undefined,
+    failed: 'This is a bug in tvault. Report it with this output, which holds no value.',
+    unfinished: 'If the machine is not busy, report this output, which holds no value.',
+  };
+  for (const { name, outcome, detail } of await selfTest())
+    findings.push({ name: `self-test ${name}`, status: statuses[outcome], detail, hint: hints[outcome] });
+  return '';
+}
+
+async function checkAgent(folder: string): Promise<string | undefined> {
+  const agent = await agentStatus(folder);
+  const obstacle = agent ? undefined : await whyNoAgent(folder);
+  if (obstacle?.code === 'agent_unreachable') throw obstacle;
+  return agent && `unlocked ${untilWhen(agent)}`;
+}
+
+async function checkSettings(invocation: Invocation, findings: Finding[], access: Access): Promise<string | undefined> {
+  if (await access.isLocked()) return undefined;
+  const found = await access.perform('review', { everywhere: invocation.projectFlag === undefined });
+  for (const { project, names } of found) {
+    findings.push({
+      name: 'settings',
+      status: 'warning',
+      detail: `stored as secrets in project ${project}, but they look like settings: ${names.join(', ')}`,
+      hint: invocation.pasteable(`tvault edit ${names.join(' ')} --plain --project ${project}`),
+    });
+  }
+  return found.length > 0 ? '' : 'no secret looks like a setting';
 }
 
 function requirePrivate(path: string, mode: string): string | undefined {
   if (isWindows) return undefined;
   if ((statSync(path).mode & 0o077) === 0) return `only you can read ${path}`;
-  throw new TvaultError('failed', `Others have access to ${path}.`, `chmod ${mode} ${path}`);
+  throw new TvaultError('failed', `Others have access to ${path}.`, `chmod ${mode} ${shellWord(path)}`);
 }
 
-async function checkValues(invocation: Invocation): Promise<string | undefined> {
+async function checkValues(invocation: Invocation, access: Access): Promise<string | undefined> {
   if (suppliedPassphrase(invocation) === undefined) return undefined;
-  await (await new Access(invocation).direct()).verifyAll(cliCaller());
+  await (await access.direct()).verifyAll(cliCaller());
   return 'the vault is authentic and every value opens';
 }
 

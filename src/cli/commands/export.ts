@@ -2,8 +2,8 @@ import { TvaultError } from '../../errors.js';
 import type { OutputFormat } from '../../formats/format-names.js';
 import { perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
-import { outputFile, writeOutput } from '../output-file.js';
-import { counted, note, print, printJson } from '../output.js';
+import { contentToLose, outputFile, writeOutput } from '../output-file.js';
+import { counted, print, printJson } from '../output.js';
 
 export const env = (invocation: Invocation): Promise<void> => reveal(invocation, 'env', 'shell');
 
@@ -19,14 +19,16 @@ async function reveal(invocation: Invocation, action: 'env' | 'export', usualFor
     secretName: invocation.text('name') ?? invocation.project,
     namespace: invocation.text('namespace'),
   };
+  const replacing = contentToLose(invocation, output) && (await import('./import.js')).readReplaced(output!);
   const { text, names, left_out, masks } = await perform(invocation, action, {
     ...invocation.selectors,
     format,
     ...kubernetes,
+    replacing,
   });
   if (left_out.length > 0)
-    note(
-      `tvault: left out ${left_out.join(', ')}, which cannot be revealed. Use \`tvault run\` for ${left_out.length > 1 ? 'those' : 'that'}.`,
+    invocation.note(
+      `tvault: left out ${left_out.join(', ')}, which cannot be revealed. Use \`tvault run -- COMMAND\` for ${left_out.length > 1 ? 'those' : 'that'}.`,
     );
   if (path === undefined)
     return invocation.json && format !== 'json' ? printJson({ format, names, left_out, content: text }) : print(text);

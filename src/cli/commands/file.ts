@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { homedir } from 'node:os';
 import { basename, relative, resolve, sep } from 'node:path';
 import { TvaultError } from '../../errors.js';
+import { shellWord } from '../../formats/quote.js';
 import { readBytes, STDIN } from '../../formats/text.js';
 import { readLocked } from '../../operations/catalog.js';
 import {
@@ -17,8 +18,9 @@ import { EXPOSURES } from '../../vault/records.js';
 import { perform } from '../access.js';
 import { requireConsent } from '../consent.js';
 import type { Invocation } from '../invocation.js';
-import { outputFile, writeOutput } from '../output-file.js';
-import { isTerminal, localTime, note, painter, print, printJson, table } from '../output.js';
+import { contentToLose, outputFile, writeOutput } from '../output-file.js';
+import { isTerminal, localTime, painter, print, printJson, table } from '../output.js';
+import { projectTitle } from '../project-text.js';
 import { showVersions } from '../versions-text.js';
 
 export async function add(invocation: Invocation): Promise<void> {
@@ -58,7 +60,7 @@ export async function list(invocation: Invocation): Promise<void> {
   const { project } = invocation;
   const files = listFiles(readLocked(invocation.folder), project, invocation.has('deleted'));
   if (invocation.json) return printJson(files);
-  if (files.length === 0) return note(`Project ${project} has no such files. Add one: tvault file add PATH`);
+  if (files.length === 0) return invocation.note(`Project ${project} has no such files. Add one: tvault file add PATH`);
   const rows = files.map((file) => [
     file.name + (file.project === project ? '' : ` (from ${file.project})`),
     `~/${file.target}`,
@@ -73,7 +75,12 @@ export async function list(invocation: Invocation): Promise<void> {
 export async function get(invocation: Invocation): Promise<void> {
   const name = invocation.args[0]!;
   const output = outputFile(invocation);
-  const { content, version } = await perform(invocation, 'file-get', { name, version: invocation.count('version') });
+  const replacing = contentToLose(invocation, output)?.toString('base64');
+  const { content, version } = await perform(invocation, 'file-get', {
+    name,
+    version: invocation.count('version'),
+    replacing,
+  });
   const bytes = Buffer.from(content, 'base64');
   if (output !== undefined) {
     writeOutput(output, bytes);
@@ -87,10 +94,12 @@ export async function get(invocation: Invocation): Promise<void> {
 export async function remove(invocation: Invocation): Promise<void> {
   const name = checkFileName(invocation.args[0]!);
   const purge = invocation.has('purge');
-  const question = `Remove ${purge ? 'every version of ' : ''}the file ${name} from project ${invocation.project}?`;
-  if (!invocation.has('yes')) await requireConsent(question, 'Add --yes.');
+  const question = `Remove ${purge ? 'every version of ' : ''}the file ${name} from ${projectTitle(invocation)}?`;
+  if (!invocation.has('yes')) await requireConsent(invocation, question);
   const removed = await perform(invocation, 'file-remove', { name, purge });
-  const undo = purge ? '' : ` For 30 days, \`tvault file rollback ${name} --to ${removed.version}\` brings it back.`;
+  const undo = purge
+    ? ''
+    : ` For 30 days, \`tvault file rollback ${shellWord(name)} --to ${removed.version}\` brings it back.`;
   invocation.confirm(removed, `Removed the file ${name} from project ${removed.project}.${undo}`);
 }
 

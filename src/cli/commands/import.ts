@@ -1,91 +1,123 @@
+import { existsSync } from 'node:fs';
 import { TvaultError } from '../../errors.js';
-import { type EnvFiles, readEnvFiles, usualEnvFiles } from '../../formats/env-files.js';
+import {
+  readEnvFiles,
+  readingsOf,
+  type ReadOptions,
+  requireAgreedOrder,
+  textsOf,
+  usualEnvFiles,
+} from '../../formats/env-files.js';
+import { placeText } from '../../formats/problems.js';
 import { resolveReferences } from '../../formats/references.js';
+import { readReplacedFile, type ReplacedFile } from '../../formats/replaced-file.js';
 import { STDIN } from '../../formats/text.js';
+import { didYouMean } from '../../names.js';
 import { compare } from '../../operations/compare.js';
 import type { ImportInput } from '../../operations/import.js';
-import { importable } from '../../operations/importable.js';
+import { checkImportable, importable } from '../../operations/importable.js';
+import { checkName } from '../../operations/validate.js';
+import { childEnvironment } from '../../run/environment.js';
+import { callerEnvironment } from '../../system/launch.js';
 import { perform } from '../access.js';
 import { comparisonText, isInSync } from '../comparison-text.js';
+import { reportImport } from '../import-text.js';
 import type { Invocation } from '../invocation.js';
-import { asLines, counted, note, printable } from '../output.js';
+import { asLines, counted, printable } from '../output.js';
 
 export async function importFiles(invocation: Invocation): Promise<void> {
   const named = [...invocation.args, ...invocation.list('file')];
-  if (named.length > 0 && invocation.has('env')) {
-    throw new TvaultError(
-      'usage',
-      '--env chooses the files, so it cannot go with named ones.',
-      'To choose the project, use --project.',
-    );
-  }
   const sealed = invocation.text('sealed');
   if (sealed !== undefined && (named.length > 0 || invocation.has('env')))
     throw new TvaultError('usage', '--sealed cannot go with other files.', 'Import them one after the other.');
-  const files = named.length > 0 || sealed !== undefined ? named : usualEnvFiles('.', invocation.text('env'));
-  const { values, repeated } = read(invocation, files);
+  const files = sealed === undefined ? filesOf(invocation, named) : [];
+  const read = readEnvFiles(files, { ...readOptionsOf(invocation), check: checkImportable });
+  if (invocation.has('env')) requireAgreedOrder(read, files, invocation.text('env')!);
   const { entries, references } =
     sealed === undefined
-      ? importable(values.values())
+      ? importable(read.values.values())
       : { entries: await sealedEntries(invocation, sealed), references: [] };
-  const dryRun = invocation.has('dry-run');
-  const input = { entries, overwrite: invocation.has('overwrite'), useOnly: invocation.has('use-only') };
-  const report = await perform(invocation, dryRun ? 'import-dry-run' : 'import', input);
+  const report = await perform(invocation, invocation.has('dry-run') ? 'import-dry-run' : 'import', {
+    entries,
+    overwrite: invocation.has('overwrite'),
+    useOnly: invocation.has('use-only'),
+    ...sortedByCaller(invocation, entries),
+  });
+  const used = [...read.values.values()].flatMap(({ uses = [] }) => uses);
+  await reportImport(invocation, {
+    files,
+    ...report,
+    references,
+    overridden: read.overridden.map((each) => ({
+      name: each.name,
+      at: placeText(each),
+      by: placeText(read.values.get(each.name)!),
+    })),
+    from_environment: [...new Set(used)].filter((name) => !read.values.has(name) && name in process.env),
+    plaintext_files: files.filter((file) => file !== STDIN && !file.startsWith('/dev/')),
+  });
+}
 
-  const { project } = invocation;
-  const onDisk = files.filter((file) => file !== STDIN && !file.startsWith('/dev/'));
-  const groups = {
-    Created: report.created,
-    Changed: report.changed,
-    Unchanged: report.unchanged,
-    'Skipped, since the vault has another value (--overwrite replaces it)': report.skipped,
-    'Skipped, since they refer to the vault': references,
-    'Stored as plain, so not hidden in output': report.plain,
-  };
-  invocation.show({ project, dry_run: dryRun, files, ...report, references, plaintext_files: onDisk }, () =>
-    asLines(
-      Object.entries(groups).flatMap(([title, names]) => (names.length > 0 ? `${title}: ${names.join(', ')}` : [])),
-    ),
+function filesOf(invocation: Invocation, named: readonly string[]): string[] {
+  if (named.length === 0) return usualEnvFiles('.', invocation.text('env'));
+  if (!invocation.has('env')) return [...named];
+  throw new TvaultError(
+    'usage',
+    '--env chooses the files, so it cannot go with named ones.',
+    'To choose the project, use --project.',
   );
-  for (const { name, place } of repeated.slice(0, 10)) note(`${place}: ${name} is set again further down, which wins.`);
-  for (const { name, place } of [...values.values()].filter(({ keepsBackslash }) => keepsBackslash).slice(0, 10)) {
-    note(`${place}: ${name} keeps its backslashes, as dotenv reads it. If they were escapes, use single quotes.`);
+}
+
+/** A misspelt --secret must not leave its value plain. */
+function sortedByCaller(
+  invocation: Invocation,
+  entries: ImportInput['entries'],
+): Pick<ImportInput, 'plain' | 'secret'> {
+  const [plain = [], secret = []] = ['plain', 'secret'].map((option) =>
+    invocation
+      .list(option)
+      .flatMap((names) => names.split(','))
+      .map(checkName),
+  );
+  for (const name of [...plain, ...secret]) {
+    const names = entries.map(([each]) => each);
+    if (!names.includes(name))
+      throw new TvaultError(
+        'not_found',
+        `A name after --plain or --secret is not in the files.${didYouMean(name, names)}`,
+        'Check its spelling.',
+      );
+    if (plain.includes(name) && secret.includes(name))
+      throw new TvaultError('usage', `${name} cannot be both plain and secret.`, 'Leave one of them out.');
   }
-  if (invocation.json) return;
-  const stored = counted(report.created.length + report.changed.length, 'value');
-  note(
-    dryRun
-      ? `Dry run: nothing was changed. It would store ${stored} in project ${project}.`
-      : `Stored ${stored} in project ${project}.`,
-  );
-  if (dryRun || onDisk.length === 0) return;
-  const advice =
-    report.skipped.length + references.length > 0
-      ? 'What was skipped is only there.'
-      : 'Delete it once `tvault run` works.';
-  note(`The plaintext is still there, in ${onDisk.join(', ')}. ${advice}`);
+  return { plain, secret };
 }
 
 export async function diff(invocation: Invocation): Promise<void> {
-  const file = invocation.args[0]!;
+  const files = filesOf(invocation, invocation.args);
   const withValues = invocation.has('values');
-  const { values } = read(invocation, [file], withValues ? invocation.expand : false);
+  const readings = readingsOf(textsOf(files), { ...readOptionsOf(invocation), ...(!withValues && { expand: false }) });
   const comparison = withValues
-    ? await perform(invocation, 'diff', {
-        entries: [...values].map(([name, { value }]): [string, string] => [name, value]),
-      })
-    : compare(namesAlone(await projectNames(invocation)), namesAlone(values.keys()));
+    ? await perform(invocation, 'diff', { entries: [...readings] })
+    : compare(namesAlone(await projectNames(invocation)), namesAlone(readings.keys()));
   const { project } = invocation;
   const text = await comparisonText(
     comparison,
     `project ${project}`,
-    printable(file),
+    printable(files.join(' and ')),
     withValues ? 'the same' : 'in both; --values compares their values too',
   );
   const { only_in_a: only_in_vault, only_in_b: only_in_file, changed, same } = comparison;
   const inBoth = withValues ? { changed, same } : { in_both: same };
-  invocation.show({ project, file, only_in_vault, only_in_file, ...inBoth, in_sync: isInSync(comparison) }, () => text);
+  const in_sync = isInSync(comparison);
+  invocation.show({ project, file: files[0], files, only_in_vault, only_in_file, ...inBoth, in_sync }, () => text);
+  if (!in_sync && !invocation.json && files.join() === '.env' && existsSync('.env.local'))
+    invocation.note('This leaves out .env.local, which an import reads too. To compare both: tvault diff --values');
 }
+
+/** For `export`, which is about to write over this file. */
+export const readReplaced = (path: string): ReplacedFile =>
+  readReplacedFile(path, textsOf([path])[0]![1], environment());
 
 export async function check(invocation: Invocation): Promise<void> {
   const file = invocation.args[0] ?? '.env.example';
@@ -106,15 +138,21 @@ export async function check(invocation: Invocation): Promise<void> {
   if (missing.length > 0) process.exitCode = 1;
   if (invocation.json) return;
   const total = `${counted(wanted.size, 'name')} in ${file}`;
-  note(
+  invocation.note(
     missing.length > 0
       ? `Project ${project} lacks ${missing.length} of the ${total}. Next: tvault set ${missing[0]}`
       : `Project ${project} has the ${total}.`,
   );
 }
 
-const read = (invocation: Invocation, files: readonly string[], expand = invocation.expand): EnvFiles =>
-  readEnvFiles(files, { format: invocation.text('format'), expand });
+/** Without tvault's own variables, one of which may be the passphrase. */
+const environment = (): Map<string, string> => new Map(childEnvironment(callerEnvironment(), [], false));
+
+const readOptionsOf = (invocation: Invocation): ReadOptions => ({
+  ...invocation.reading,
+  format: invocation.text('format'),
+  environment: environment(),
+});
 
 const namesAlone = (names: Iterable<string>): Map<string, null> => new Map([...names].map((name) => [name, null]));
 

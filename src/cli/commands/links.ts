@@ -1,7 +1,7 @@
 import { TvaultError } from '../../errors.js';
 import { parseDuration } from '../../formats/time.js';
 import { hostsIgnoredFor } from '../../operations/entered.js';
-import { type ClientSettings, clientOf } from '../../operations/oauth-clients.js';
+import { type ClientSettings, clientOf, downloadedClient } from '../../operations/oauth-clients.js';
 import { shieldMemory } from '../../system/process.js';
 import { LINK_LIFE_MS, Links } from '../../web/index.js';
 import type { Offer } from '../../web/links.js';
@@ -64,8 +64,13 @@ export async function configure(invocation: Invocation): Promise<void> {
       await access.perform('login-configure', { provider }),
       `Removed the OAuth client for ${provider}.`,
     );
+  const label = 'the client secret';
+  const given = invocation.has('public') ? undefined : givenValue(invocation, label);
+  const downloaded = given?.trimStart().startsWith('{')
+    ? downloadedClient(given, invocation.text('client-id'))
+    : undefined;
   const settings: ClientSettings = {
-    client_id: invocation.text('client-id') ?? '',
+    client_id: downloaded?.client_id ?? invocation.text('client-id') ?? '',
     authorization_url: invocation.text('authorization-url'),
     token_url: invocation.text('token-url'),
     issuer: invocation.text('issuer'),
@@ -77,10 +82,10 @@ export async function configure(invocation: Invocation): Promise<void> {
     variables: invocation.givenList('store'),
   };
   clientOf(provider, settings);
-  const label = 'the client secret';
   const client_secret = invocation.has('public')
     ? undefined
-    : (givenValue(invocation, label) ??
+    : (downloaded?.client_secret ??
+      given ??
       (await askForValue(invocation, label, () => access.prepare(), 'Add --stdin, --from-file FILE or --public.')));
   const configured = await access.perform('login-configure', { provider, settings: { ...settings, client_secret } });
   invocation.confirm(

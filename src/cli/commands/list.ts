@@ -2,7 +2,7 @@ import { lastUses } from '../../audit/usage.js';
 import { deletedIn, historyOf, type Query, readLocked, secretsIn, summariesOf } from '../../operations/catalog.js';
 import type { Found } from '../../operations/lookup.js';
 import type { Invocation } from '../invocation.js';
-import { asLines, localTime, note, painter, print, printJson, table } from '../output.js';
+import { asLines, localTime, painter, print, printJson, table } from '../output.js';
 import { showVersions } from '../versions-text.js';
 
 export function list(invocation: Invocation): Promise<void> {
@@ -48,9 +48,9 @@ async function show(
   if (invocation.json) return printJson(found);
   if (found.length === 0) {
     const isEmpty = secrets.length === 0 && !invocation.has('deleted');
-    return note(
+    return invocation.note(
       isEmpty
-        ? `Project ${invocation.project} has no secrets. Add some: tvault set NAME, or tvault import`
+        ? `Project ${invocation.project} has no secrets. Add some with \`tvault set NAME\` or \`tvault import\`.`
         : 'No secret matches.',
     );
   }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { TvaultError } from '../../errors.js';
-import { shellQuoted } from '../../formats/quote.js';
+import { shellWord } from '../../formats/quote.js';
 import { policyPath, startingPolicy } from '../../mcp/policy-file.js';
 import { readLocked } from '../../operations/catalog.js';
 import { lineageOf } from '../../operations/lookup.js';
@@ -31,7 +31,7 @@ export function init(invocation: Invocation): void {
     ...(invocation.setting('vault') ? ['--vault', folder] : []),
   ];
   const server = { command: 'tvault', args };
-  const quoted = args.map((word) => (/^[\w./-]+$/.test(word) ? word : shellQuoted(word)));
+  const quoted = args.map(shellWord);
   const clients = [
     { client: 'Claude Code', where: 'run this', configuration: `claude mcp add tvault -- tvault ${quoted.join(' ')}` },
     { client: 'Cursor', where: '.cursor/mcp.json', configuration: JSON.stringify({ mcpServers: { tvault: server } }) },
@@ -51,7 +51,7 @@ export function init(invocation: Invocation): void {
       `Wrote ${path}: commands may run in project ${project}, and every secret is use-only.`,
       ...clients.flatMap(({ client, where, configuration }) => ['', `# ${client}: ${where}`, configuration]),
       '',
-      'No passphrase goes in the configuration: run `tvault unlock` before you start.',
+      invocation.pasteable('No passphrase goes in the configuration: run `tvault unlock` before you start.'),
       WARNING,
     ]),
   );

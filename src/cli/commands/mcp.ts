@@ -23,6 +23,7 @@ export async function serve(invocation: Invocation): Promise<void> {
   serveMcp({
     folder,
     policy: invocation.scope ? narrowedTo(policy, invocation.project) : policy,
+    pasteable: (hint, project) => invocation.pasteable(hint, project),
     currentProject: () => invocation.currentProject.project,
     send: (request, caller) => access.send(request, caller),
     link: (caller, project, under) => access.link(caller, project, under),

@@ -1,7 +1,7 @@
 import { TvaultError } from '../../errors.js';
 import { readLocked } from '../../operations/catalog.js';
 import { chooseProject } from '../../operations/choose-project.js';
-import { requireProject, secretsOf } from '../../operations/lookup.js';
+import { requireProject, secretsOf, titleOf } from '../../operations/lookup.js';
 import { projectOfScope } from '../../operations/scope-name.js';
 import { checkName, checkProjectName } from '../../operations/validate.js';
 import { perform } from '../access.js';
@@ -58,15 +58,13 @@ export async function remove(invocation: Invocation): Promise<void> {
     requireProject(contents, name);
     const { requireConsent } = await import('../consent.js');
     await requireConsent(
-      `Delete project ${name} and its ${counted(contents.secrets(name).size, 'secret')}?`,
-      `tvault projects delete ${name} --yes`,
+      invocation,
+      `Delete project ${titleOf(contents, name)} and its ${counted(contents.secrets(name).size, 'secret')}?`,
     );
   }
   const deleted = await perform(invocation, 'project-delete', {}, name);
   const undo =
-    deleted.deleted_secrets.length > 0
-      ? ' For 30 days, creating it again lets `tvault undelete` bring its secrets back.'
-      : '';
+    deleted.deleted_secrets.length > 0 ? ' For 30 days, creating it again lets undelete bring its secrets back.' : '';
   invocation.confirm(
     deleted,
     `Deleted project ${name}.${undo}${invocation.project === name ? ' Choose another: tvault use NAME' : ''}`,

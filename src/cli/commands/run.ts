@@ -2,8 +2,9 @@ import { errnoOf, reasonOf, TvaultError } from '../../errors.js';
 import { withProvisions } from '../../operations/provision.js';
 import type { Grant, RunRequest } from '../../operations/use.js';
 import { childEnvironment, guestEnvironment, isWithheld } from '../../run/environment.js';
+import { alteredNotice } from '../../run/output.js';
 import type { Outcome } from '../../run/run.js';
-import { callerEnvironment, inheritedDescriptors, requireTextArguments } from '../../system/launch.js';
+import { callerEnvironment, ignoredSignals, inheritedDescriptors, requireTextArguments } from '../../system/launch.js';
 import { dieBy, exitNow, shieldMemory } from '../../system/process.js';
 import { isScope } from '../../vault/records.js';
 import { Access } from '../access.js';
@@ -12,11 +13,14 @@ import type { Invocation } from '../invocation.js';
 import { isTerminal, note } from '../output.js';
 import { passphrasesToHide } from '../passphrase.js';
 import { runRequest } from '../run-request.js';
+import { explainGrant, explainOverrides } from '../run-text.js';
 import { sandboxOf } from '../sandbox-options.js';
 
 export async function run(invocation: Invocation): Promise<void> {
   requireTextArguments();
   const sandbox = sandboxOf(invocation);
+  // Before Node opens any more of its own.
+  const descriptors = inheritedDescriptors();
   const { argv, request } = await runRequest(invocation, sandbox.mode);
   const load = (): Promise<typeof import('../../run/run.js')> => import('../../run/run.js');
   const sealed = invocation.text('sealed');
@@ -27,9 +31,7 @@ export async function run(invocation: Invocation): Promise<void> {
   const broker = brokerSettingsOf(invocation);
   const access = sealed === undefined ? new Access(invocation, { meanwhile }) : undefined;
   const grant = await (access?.perform('run', request) ?? grantFromSealed(invocation, sealed!, request));
-  if (grant.withheld.length > 0) note(`tvault: no child is given ${grant.withheld.join(', ')}.`);
-  if (grant.unselected.length > 0)
-    note(`tvault: the env file's ${grant.unselected.join(', ')} applies, since the vault's is not selected.`);
+  explainGrant(invocation, grant, sealed);
 
   // So that a tvault inside the child works where this one did.
   const inherited = callerEnvironment();
@@ -47,16 +49,18 @@ export async function run(invocation: Invocation): Promise<void> {
     );
   if (invocation.setting('vault')) inherited.set('TVAULT_DIR', invocation.folder);
   if (invocation.scope || invocation.setting('project')) inherited.set('TVAULT_PROJECT', invocation.project);
-  // They are the child's even in a clean environment or a sandbox.
+  // The caller's win, even in a clean environment or a sandbox.
   const kept = [...inherited].filter(([name]) => invocation.list('keep-env').includes(name) && !isWithheld(name));
-  grant.variables.unshift(...kept);
-  const environment =
+  grant.variables.push(...kept);
+  const environmentWith = (injected: Grant['variables']): [string, string][] =>
     access && isScope(invocation.project)
-      ? guestEnvironment(inherited, grant.variables)
-      : childEnvironment(inherited, grant.variables, invocation.has('clean-env'));
+      ? guestEnvironment(inherited, injected)
+      : childEnvironment(inherited, injected, invocation.has('clean-env'));
+  const environment = environmentWith(grant.variables);
+  if (sandbox.mode === 'host') explainOverrides(new Map(environmentWith([])), environment);
   const hidden = request.redact ? [...grant.hidden, ...passphrasesToHide(invocation), ...(logins?.hidden ?? [])] : [];
   const { runCommand } = await load();
-  const command = { argv, environment, descriptors: inheritedDescriptors() };
+  const command = { argv, environment, descriptors, ignoredSignals: ignoredSignals() };
   const provisions = { broker, sandbox, link: access?.link({ front_end: 'broker' }) };
   endLikeChild(await withProvisions(command, grant, provisions, (provisioned) => runCommand(provisioned, hidden)));
 }
@@ -93,9 +97,8 @@ function endLikeChild({ ending, outputs }: Outcome): void {
     );
   }
   const hidden = redirected.find(({ fd }) => fd === 1)?.redactor?.hidden;
-  if (hidden?.size && isTerminal(2)) {
-    note(`tvault: hid ${[...hidden].join(', ')} in the redirected output; --no-redact leaves it as it is.`);
-  }
+  // A program that reads stderr may be an AI agent, which should not be taught the way round.
+  if (hidden?.size) note(`${alteredNotice(hidden)}${isTerminal(2) ? '; --no-redact leaves it as it is' : ''}.`);
 
   if ('status' in ending) exitNow(ending.status);
   else dieBy(ending.signal, ending.byKey);

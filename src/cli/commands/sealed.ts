@@ -1,6 +1,7 @@
 import { TvaultError } from '../../errors.js';
 import { checkRecipient, encryptTo } from '../../formats/age.js';
 import type { OutputFormat } from '../../formats/format-names.js';
+import { shellWord } from '../../formats/quote.js';
 import { STDIN } from '../../formats/text.js';
 import { readLocked } from '../../operations/catalog.js';
 import { exportValues } from '../../operations/export.js';
@@ -8,7 +9,7 @@ import { createIdentity, listIdentities, readIdentity } from '../../operations/i
 import { requireProject } from '../../operations/lookup.js';
 import { perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
-import { outputFile, writeOutput } from '../output-file.js';
+import { contentToLose, outputFile, writeOutput } from '../output-file.js';
 import { asLines, counted, isTerminal, note, print, printable } from '../output.js';
 import { contextOf, openSealed } from '../sealed-input.js';
 
@@ -16,7 +17,9 @@ export async function newIdentity(invocation: Invocation): Promise<void> {
   const identity = await createIdentity(invocation.folder, invocation.args[0] ?? 'default');
   invocation.show(identity, () => `${identity.recipient}\n`);
   if (!invocation.json)
-    note(`Its private key is in ${identity.path}. To seal to it: tvault projects share ${identity.recipient}`);
+    invocation.note(
+      `Its private key is in ${identity.path}. To seal to it: tvault projects share ${identity.recipient}`,
+    );
 }
 
 export async function identities(invocation: Invocation): Promise<void> {
@@ -62,6 +65,16 @@ export function recipients(invocation: Invocation): void {
 
 export async function seal(invocation: Invocation): Promise<void> {
   const path = outputFile(invocation);
+  if (
+    /^(?!\s*(?:-----BEGIN AGE ENCRYPTED FILE|age-encryption\.org))./s.test(
+      contentToLose(invocation, path)?.toString() ?? '',
+    )
+  )
+    throw new TvaultError(
+      'exists',
+      `${path} is not a sealed file, and what it holds would be lost.`,
+      'Give another path, or add --force.',
+    );
   const input = { ...invocation.selectors, recipients: invocation.list('recipient').map(checkRecipient) };
   const { plaintext, recipients: to, names, left_out } = await perform(invocation, 'seal', input);
   const sealed = await encryptTo(to, plaintext);
@@ -89,7 +102,7 @@ export async function open(invocation: Invocation): Promise<void> {
     throw new TvaultError(
       error.code,
       error.message,
-      `Choose the others with --only, or: tvault run --sealed ${path} -- COMMAND`,
+      `Choose the others with --only, or: tvault run --sealed ${shellWord(path)}${invocation.has('identity') ? ` --identity ${invocation.text('identity')}` : ''} -- COMMAND`,
     );
   }
 }

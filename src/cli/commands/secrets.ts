@@ -1,15 +1,18 @@
 import { TvaultError } from '../../errors.js';
+import { tooCommonNotice } from '../../guess/hiding.js';
 import type { Charset } from '../../operations/charsets.js';
 import type { Details, Stored } from '../../operations/secrets.js';
+import { type Named, namesChosen } from '../../operations/selection.js';
 import { checkName } from '../../operations/validate.js';
 import { EXPOSURES, type Rules } from '../../vault/records.js';
 import { Access, perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
 import { isTerminal } from '../output.js';
+import { projectTitle } from '../project-text.js';
 import { askForValue, givenValue } from '../value-input.js';
 
 export async function set(invocation: Invocation): Promise<void> {
-  const details = detailsOf(invocation);
+  const details = { ...detailsOf(invocation), name: nameOf(invocation) };
   // So that nobody types a value only to hear that a host is misspelt.
   if (details.hosts) (await import('../../broker/rules.js')).changedRules(details.name, details);
   const access = new Access(invocation);
@@ -26,6 +29,7 @@ export async function set(invocation: Invocation): Promise<void> {
 export async function generate(invocation: Invocation): Promise<void> {
   const input = {
     ...detailsOf(invocation),
+    name: nameOf(invocation),
     length: invocation.count('length')!,
     charset: invocation.text('charset') as Charset,
   };
@@ -33,16 +37,32 @@ export async function generate(invocation: Invocation): Promise<void> {
 }
 
 export async function edit(invocation: Invocation): Promise<void> {
-  const details = detailsOf(invocation);
-  if (Object.values({ ...details, name: undefined }).every((each) => each === undefined)) {
+  const [chosen, details] = [chosenIn(invocation), detailsOf(invocation)];
+  if (Object.values(details).every((each) => each === undefined)) {
     throw new TvaultError(
       'usage',
       'Give a description, an exposure or a rule to change.',
-      `To change the value: tvault set ${details.name}`,
+      `To change the value: tvault set ${chosen.names[0] ?? 'NAME'}`,
     );
   }
-  const edited = await perform(invocation, 'edit', details);
-  invocation.confirm(edited, `Updated ${edited.name} (${edited.exposure}).${rulesText(edited)}`);
+  const edited = await perform(invocation, 'edit', { ...chosen, ...details });
+  const named = edited.map(({ name, exposure }) => `${name} (${exposure})`).join(', ');
+  invocation.confirm(
+    oneOrAll(invocation, edited),
+    `Updated ${named}.${edited.length === 1 ? rulesText(edited[0]!) : ''}`,
+  );
+}
+
+export async function rename(invocation: Invocation): Promise<void> {
+  const [name = '', to = ''] = invocation.args.map(checkName);
+  const renamed = await perform(invocation, 'rename', { name, to });
+  const inherited = renamed.now_inherited_from
+    ? ` ${name} is now the one in project ${renamed.now_inherited_from}.`
+    : '';
+  invocation.confirm(
+    renamed,
+    `Renamed ${name} to ${to} in project ${renamed.project}, with its history and usage.${inherited}`,
+  );
 }
 
 export async function get(invocation: Invocation): Promise<void> {
@@ -54,30 +74,43 @@ export async function get(invocation: Invocation): Promise<void> {
 }
 
 export async function remove(invocation: Invocation): Promise<void> {
-  const name = nameOf(invocation);
-  const { project } = invocation;
   const purge = invocation.has('purge');
-  if (!invocation.has('yes')) {
-    const { requireConsent } = await import('../consent.js');
-    const question = purge
-      ? `Remove every version of ${name} from project ${project}, for good?`
-      : `Delete ${name} from project ${project}?`;
-    await requireConsent(question, `tvault delete ${name}${purge ? ' --purge' : ''} --yes`);
-  }
-  const deleted = await perform(invocation, purge ? 'purge' : 'delete', { name });
-  const inherited = deleted.now_inherited_from
-    ? ` The value in project ${deleted.now_inherited_from} applies now.`
-    : '';
-  const undo = purge ? '' : ` For 30 days, \`tvault undelete ${name}\` brings it back.`;
+  const chosen = invocation.has('yes') ? chosenIn(invocation) : await confirmedIn(invocation);
+  const deleted = await perform(invocation, purge ? 'purge' : 'delete', chosen);
+  const names = deleted.map(({ name }) => name);
+  const inherited = deleted.map(({ name, now_inherited_from: holder }) =>
+    holder ? ` ${names.length > 1 ? `For ${name}, the` : 'The'} value in project ${holder} applies now.` : '',
+  );
+  const undo = purge
+    ? ''
+    : ` For 30 days, \`tvault undelete ${names.join(' ')}\` brings ${names.length > 1 ? 'them' : 'it'} back.`;
   invocation.confirm(
-    deleted,
-    `${purge ? 'Removed every version of' : 'Deleted'} ${name} from project ${project}.${inherited}${undo}`,
+    oneOrAll(invocation, deleted),
+    `${purge ? 'Removed every version of' : 'Deleted'} ${names.join(', ')} from project ${invocation.project}.${inherited.join('')}${undo}`,
   );
 }
 
+/** The question spells out what a prefix stands for, and only those names go. */
+async function confirmedIn(invocation: Invocation): Promise<Named> {
+  const [{ requireConsent }, { readLocked }] = await Promise.all([
+    import('../consent.js'),
+    import('../../operations/catalog.js'),
+  ]);
+  const [chosen, purge] = [chosenIn(invocation), invocation.has('purge')];
+  const names = invocation.has('prefix')
+    ? namesChosen({ contents: readLocked(invocation.folder), project: invocation.project }, chosen, {
+        orDeleted: purge,
+      })
+    : chosen.names;
+  const what = `${names.join(', ')} from ${projectTitle(invocation)}`;
+  await requireConsent(invocation, purge ? `Remove every version of ${what}, for good?` : `Delete ${what}?`);
+  return { names };
+}
+
 export async function undelete(invocation: Invocation): Promise<void> {
-  const secret = await perform(invocation, 'undelete', { name: nameOf(invocation) });
-  invocation.confirm(secret, `Brought back ${secret.name} in project ${secret.project} (version ${secret.version}).`);
+  const secrets = await perform(invocation, 'undelete', { names: invocation.args.map(checkName) });
+  const named = secrets.map(({ name, version }) => `${name} (version ${version})`).join(', ');
+  invocation.confirm(oneOrAll(invocation, secrets), `Brought back ${named} in project ${invocation.project}.`);
 }
 
 export async function rollback(invocation: Invocation): Promise<void> {
@@ -91,8 +124,17 @@ export async function rollback(invocation: Invocation): Promise<void> {
 
 const nameOf = (invocation: Invocation): string => checkName(invocation.args[0]!);
 
-const detailsOf = (invocation: Invocation): Details => ({
-  name: nameOf(invocation),
+function chosenIn(invocation: Invocation): Named {
+  if (invocation.args.length > 0 || invocation.has('prefix'))
+    return { names: invocation.args.map(checkName), prefix: invocation.list('prefix') };
+  throw new TvaultError('usage', 'NAME is missing.', 'Give one or more names, or --prefix.');
+}
+
+/** The JSON is an object where one name was given, and otherwise an array. */
+const oneOrAll = (invocation: Invocation, results: readonly object[]): object =>
+  invocation.args.length === 1 && !invocation.has('prefix') ? results[0]! : results;
+
+const detailsOf = (invocation: Invocation): Omit<Details, 'name'> => ({
   description: invocation.text('description'),
   exposure: EXPOSURES.find((exposure) => invocation.has(exposure)),
   hosts: invocation.givenList('host'),
@@ -105,7 +147,11 @@ function confirmStored(invocation: Invocation, verb: string, stored: Stored): vo
   const undo = stored.created
     ? ''
     : ` It replaces a value; \`tvault rollback ${name} --to ${version - 1}\` brings that back.`;
-  const guess = stored.guessed_plain ? ' It is too short or too ordinary to hide, so it shows in output.' : '';
+  const guess = stored.guessed_plain
+    ? ' It is too short or too ordinary to hide, so it shows in output.'
+    : stored.too_common_to_hide
+      ? ` ${tooCommonNotice(name)}`
+      : '';
   invocation.confirm(
     stored,
     `${verb} ${name}${stored.ref ? `, a reference to ${stored.ref},` : ''} as ${exposure} in project ${project} (version ${version}).${guess}${rulesText(stored)}${undo}`,

@@ -1,3 +1,4 @@
+import { whyNoAgent } from '../../agent/absence.js';
 import { agentStatus } from '../../agent/client.js';
 import { readLocked } from '../../operations/catalog.js';
 import { secretsOf } from '../../operations/lookup.js';
@@ -13,11 +14,14 @@ export async function status(invocation: Invocation): Promise<void> {
   const projects = contents.projectNames();
   const secrets = projects.includes(project) ? secretsOf(contents, project).size : null;
   const agent = await agentStatus(folder);
+  const obstacle = agent ? undefined : await whyNoAgent(folder);
   const ways = {
     'passphrase-file': invocation.setting('passphrase-file') && 'with the passphrase file',
     environment: process.env.TVAULT_PASSPHRASE && 'with TVAULT_PASSPHRASE',
     agent: agent && invocation.mayUseAgent && `by the agent, ${untilWhen(agent)}`,
-    prompt: 'locked; `tvault unlock` unlocks it for the day',
+    prompt: obstacle
+      ? `locked. ${obstacle.message}`
+      : invocation.pasteable('locked; `tvault unlock` unlocks it for the day'),
   };
   const [unlock, how] = Object.entries(ways).find(([, text]) => text)!;
   const data = {
@@ -28,7 +32,7 @@ export async function status(invocation: Invocation): Promise<void> {
     projects,
     locked: unlock === 'prompt',
     unlock,
-    agent: agentData(agent),
+    agent: { ...agentData(agent), problem: obstacle?.message },
   };
   const lines = [
     `Vault     ${data.vault_file}`,

@@ -40,6 +40,7 @@ export const AGENT_GUIDE = {
   errors: {
     format: 'With --json, one line on stderr: {"error":{"code","message","hint"}}. The hint says what to try next.',
     locked: 'Stop, and ask your human to run `tvault unlock` in their own terminal.',
+    agent_unreachable: 'Your own sandbox blocks tvault. Tell your human; unlocking will not help.',
     passphrase_required: 'Only your human can run this command.',
     not_found: 'Check the suggestion in the message, or search.',
     denied: 'Use the secret through tvault run.',

@@ -21,7 +21,7 @@ export const EXIT_MEANINGS: Readonly<Record<number, string>> = {
 const IMPLIED_ERRORS: Record<CommandSpec['needs'], ErrorCode[]> = {
   none: [],
   locked: ['no_vault', 'unsafe_folder', 'damaged'],
-  unlock: ['no_vault', 'unsafe_folder', 'damaged', 'locked', 'wrong_passphrase'],
+  unlock: ['no_vault', 'unsafe_folder', 'damaged', 'locked', 'agent_unreachable', 'wrong_passphrase'],
 };
 
 export function exitCodesOf(spec: CommandSpec): { code: number; meaning: string }[] {

@@ -9,7 +9,7 @@ export const FEATURES = [
   {
     name: 'secrets',
     summary: 'Store, generate and describe secrets. Each is plain, secret, use-only or brokered.',
-    commands: ['set', 'generate', 'edit', 'get', 'delete'],
+    commands: ['set', 'generate', 'edit', 'rename', 'get', 'delete'],
     topic: 'secrets',
   },
   {

@@ -10,6 +10,7 @@ const TIMERS: readonly OptionSpec[] = [
 export const AGENT_COMMANDS: readonly CommandSpec[] = [
   {
     name: 'unlock',
+    actsOn: 'vault',
     summary: 'Type the passphrase once, for the day',
     description:
       'Starts a background agent that holds the keys, so that other commands need no passphrase. It locks on its timers, and when the vault is re-keyed or replaced. Loosening a use-only secret still takes the passphrase.',
@@ -21,6 +22,7 @@ export const AGENT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'lock',
+    actsOn: 'vault',
     summary: 'End the unlock agent, and revoke every handle',
     description: 'Returns once no agent holds the keys. It succeeds if none was running.',
     examples: [['tvault lock', 'Lock now']],
@@ -29,6 +31,7 @@ export const AGENT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'agent start',
+    actsOn: 'vault',
     summary: 'Run the unlock agent in the foreground',
     description: 'The same agent that unlock starts, for a service manager or a spare terminal. Ctrl-C locks it.',
     options: TIMERS,
@@ -40,6 +43,7 @@ export const AGENT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'agent status',
+    actsOn: 'vault',
     summary: 'Show whether the unlock agent is running',
     description: 'Also says when it will lock. Asking does not count as use.',
     examples: [['tvault agent status --json', 'Check from a script']],
@@ -48,6 +52,7 @@ export const AGENT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'agent stop',
+    actsOn: 'vault',
     summary: 'End the unlock agent',
     description: 'The same as lock.',
     examples: [['tvault agent stop', 'Lock now']],

@@ -1,4 +1,4 @@
-import { EXPOSURE_FLAGS, YES } from './shared.js';
+import { EXPOSURE_FLAGS, FORCE, YES } from './shared.js';
 import type { ArgumentSpec, CommandSpec } from './spec.js';
 
 const file = (): Promise<typeof import('../commands/file.js')> => import('../commands/file.js');
@@ -46,6 +46,7 @@ export const CREDENTIAL_FILE_COMMANDS: readonly CommandSpec[] = [
     arguments: [NAME],
     options: [
       { name: 'output', short: 'o', value: 'FILE', description: 'Write a file of mode 0600 instead', complete: 'file' },
+      FORCE,
       { name: 'version', value: 'N', description: 'An earlier version' },
     ],
     examples: [['tvault file get .kube/config -o config', 'Take it out again']],

@@ -1,5 +1,5 @@
 import { OUTPUT_FORMATS } from '../../formats/format-names.js';
-import { EXPANSION, IDENTITY, SELECTORS } from './shared.js';
+import { EXPANSION, FORCE, IDENTITY, SELECTORS } from './shared.js';
 import type { CommandSpec, OptionSpec } from './spec.js';
 
 const inward = (): Promise<typeof import('../commands/import.js')> => import('../commands/import.js');
@@ -11,6 +11,8 @@ const INPUT_FORMAT: OptionSpec = {
   description: 'What the file is, if its start does not say',
   choices: ['dotenv', 'json'],
 };
+
+const ENVIRONMENT: OptionSpec = { name: 'env', value: 'NAME', description: 'Also read .env.NAME and .env.NAME.local' };
 
 const outputOptions = (usual: string): OptionSpec[] => [
   ...SELECTORS,
@@ -24,7 +26,7 @@ export const FILE_COMMANDS: readonly CommandSpec[] = [
     name: 'import',
     summary: 'Store the values of .env or JSON files',
     description:
-      'With no file it reads .env, .env.NAME, .env.local and .env.NAME.local, later ones winning. It is one commit, all or nothing, and reports names only. Anything that readers disagree on is an error with file and line.',
+      'With no file it reads .env, .env.NAME, .env.local and .env.NAME.local, later ones winning. It is one commit, all or nothing, and lists the names that it will hide and those that it leaves plain. Anything that readers disagree on is an error with file and line.',
     arguments: [
       {
         name: 'FILE',
@@ -36,14 +38,26 @@ export const FILE_COMMANDS: readonly CommandSpec[] = [
     ],
     options: [
       { name: 'file', value: 'FILE', description: 'The same as the argument', repeatable: true, complete: 'file' },
-      { name: 'env', value: 'NAME', description: 'Also read .env.NAME and .env.NAME.local' },
+      ENVIRONMENT,
       INPUT_FORMAT,
       { name: 'sealed', value: 'FILE', description: 'Import a sealed file, with its exposures', complete: 'file' },
       { ...IDENTITY, requires: 'sealed' },
       { name: 'dry-run', description: 'Report, and change nothing' },
       { name: 'overwrite', description: 'Replace values that differ; the old ones stay in the history' },
       ...EXPANSION,
-      { name: 'use-only', description: 'Make the secrets use-only; settings such as true stay plain' },
+      {
+        name: 'plain',
+        value: 'NAME',
+        description: 'Leave this one visible in output, whatever it looks like',
+        repeatable: true,
+      },
+      {
+        name: 'secret',
+        value: 'NAME',
+        description: 'Hide this one in output, whatever it looks like',
+        repeatable: true,
+      },
+      { name: 'use-only', description: 'Make the secrets use-only; settings stay plain' },
     ],
     examples: [
       ['tvault import', 'Move .env and .env.local into the vault'],
@@ -55,16 +69,25 @@ export const FILE_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'diff',
-    summary: 'Compare a .env file with the project',
+    summary: 'Compare .env files with the project',
     description:
       'Never shows a value. It compares names, which needs no passphrase; --values also says which values differ.',
-    arguments: [{ name: 'FILE', description: 'A dotenv file or a flat JSON object', complete: 'file' }],
+    arguments: [
+      {
+        name: 'FILE',
+        optional: true,
+        variadic: true,
+        description: 'A dotenv file or a flat JSON object (default: the files that import reads)',
+        complete: 'file',
+      },
+    ],
     options: [
       { name: 'values', description: 'Compare the values too, which needs an unlock' },
+      ENVIRONMENT,
       INPUT_FORMAT,
       ...EXPANSION,
     ],
-    examples: [['tvault diff .env --values', 'See what has drifted']],
+    examples: [['tvault diff --values', 'See what has drifted']],
     needs: 'locked',
     errors: ['not_found', 'locked', 'wrong_passphrase'],
     load: async () => (await inward()).diff,
@@ -100,7 +123,8 @@ export const FILE_COMMANDS: readonly CommandSpec[] = [
   {
     name: 'export',
     summary: 'Write values as dotenv, JSON, YAML and more',
-    description: 'Every value reaches its reader exactly, or is refused by name, as a use-only secret is.',
+    description:
+      'Every value reaches its reader exactly, or is refused by name, as a use-only secret is. It does not replace a file that holds a value that the vault never had.',
     options: [
       {
         name: 'output',
@@ -109,6 +133,7 @@ export const FILE_COMMANDS: readonly CommandSpec[] = [
         description: 'Write this file, mode 0600, in place of stdout',
         complete: 'file',
       },
+      FORCE,
       ...outputOptions('dotenv'),
     ],
     examples: [
@@ -122,6 +147,7 @@ export const FILE_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'hook',
+    actsOn: 'nothing',
     summary: 'Print a shell snippet that defines tvault_load',
     description:
       '`tvault_load [PROJECT] [options of env]` then loads values into the current shell, where nothing redacts them.',

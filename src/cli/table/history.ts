@@ -25,9 +25,9 @@ export const HISTORY_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'undelete',
-    summary: 'Bring back a deleted secret',
+    summary: 'Bring back deleted secrets',
     description: 'Works for 30 days, with its history and exposure. `list --deleted` shows what there is.',
-    arguments: [{ ...SECRET_NAME, complete: undefined }],
+    arguments: [{ ...SECRET_NAME, variadic: true, complete: undefined }],
     examples: [['tvault undelete API_KEY', 'Undo a deletion']],
     needs: 'unlock',
     errors: ['not_found', 'exists', 'busy'],

@@ -3,6 +3,7 @@ import type { CommandSpec } from './spec.js';
 export const LEARN_COMMANDS: readonly CommandSpec[] = [
   {
     name: 'help',
+    actsOn: 'nothing',
     summary: 'Describe the commands',
     description:
       'With --json it describes each command for a program. `help agent` teaches an AI agent how to use secrets without seeing them.',
@@ -18,6 +19,7 @@ export const LEARN_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'docs',
+    actsOn: 'nothing',
     summary: 'Read the manual',
     description: '`docs topics` and `docs features` print JSON. `docs TOPIC` prints a page as Markdown.',
     arguments: [{ name: 'TOPIC', optional: true, description: 'A page, `topics` or `features`', complete: 'topic' }],
@@ -31,6 +33,7 @@ export const LEARN_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'completion',
+    actsOn: 'nothing',
     summary: 'Print a shell completion script',
     description: 'It completes commands, options, and the names of secrets and projects, without the passphrase.',
     arguments: [{ name: 'SHELL', description: 'The shell', choices: ['bash', 'zsh', 'fish'] }],

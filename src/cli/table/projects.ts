@@ -8,6 +8,7 @@ const PROJECT: ArgumentSpec = { name: 'PROJECT', description: "The project's nam
 export const PROJECT_COMMANDS: readonly CommandSpec[] = [
   {
     name: 'projects list',
+    actsOn: 'vault',
     aliases: ['projects', 'projects ls'],
     summary: 'List the projects',
     description: 'Marks the current one with a star. Needs no passphrase.',
@@ -17,6 +18,7 @@ export const PROJECT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'projects create',
+    actsOn: 'vault',
     summary: 'Create a project',
     description:
       'With --extends it has every secret of the other project, as that is when read, unless it sets its own.',
@@ -36,6 +38,7 @@ export const PROJECT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'projects delete',
+    actsOn: 'vault',
     aliases: ['projects rm'],
     summary: 'Delete a project and its secrets',
     description:
@@ -49,6 +52,7 @@ export const PROJECT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'projects diff',
+    actsOn: 'vault',
     summary: 'Compare two projects, without showing values',
     description: 'Names the secrets that only one has, and those whose values differ.',
     arguments: [
@@ -62,6 +66,7 @@ export const PROJECT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'use',
+    actsOn: 'vault',
     summary: 'Choose the current project',
     description:
       'The project is --project, else TVAULT_PROJECT, else that of the nearest bound folder, else the one chosen here. The choice is kept beside the vault, not in the folder. With no argument, it shows the current project and why.',

@@ -1,4 +1,4 @@
-import { IDENTITY, SELECTORS } from './shared.js';
+import { FORCE, IDENTITY, SELECTORS } from './shared.js';
 import type { ArgumentSpec, CommandSpec } from './spec.js';
 
 const sealed = (): Promise<typeof import('../commands/sealed.js')> => import('../commands/sealed.js');
@@ -28,6 +28,7 @@ export const SEALED_COMMANDS: readonly CommandSpec[] = [
         description: 'Write this file in place of stdout',
         complete: 'file',
       },
+      FORCE,
     ],
     examples: [['tvault seal --prefix CI_ -o ci.age', 'Make a file for a CI job']],
     needs: 'unlock',
@@ -37,6 +38,7 @@ export const SEALED_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'open',
+    actsOn: 'vault',
     summary: 'Print the values in a sealed file',
     description: 'Needs an identity, and no vault. A use-only secret is refused by name; use run --sealed for it.',
     options: [
@@ -65,6 +67,7 @@ export const SEALED_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'identity new',
+    actsOn: 'vault',
     summary: 'Make an age key pair',
     description:
       'Keeps the private key in the vault folder, mode 0600, and prints the recipient. It never replaces one.',
@@ -76,6 +79,7 @@ export const SEALED_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'identity list',
+    actsOn: 'vault',
     summary: 'List the identities and their recipients',
     description: 'Never shows a private key.',
     examples: [['tvault identity list', 'Find your recipient']],
@@ -84,6 +88,7 @@ export const SEALED_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'identity export',
+    actsOn: 'vault',
     summary: "Print an identity's private key",
     description: 'For TVAULT_IDENTITY_KEY in CI. Off a terminal it needs --force.',
     arguments: [NAME],

@@ -1,6 +1,6 @@
 import { CHARSETS } from '../../operations/charsets.js';
 import { EXPOSURE_FLAGS, SECRET_NAME, timeRange, YES } from './shared.js';
-import type { CommandSpec, OptionSpec } from './spec.js';
+import type { ArgumentSpec, CommandSpec, OptionSpec } from './spec.js';
 
 const secrets = (): Promise<typeof import('../commands/secrets.js')> => import('../commands/secrets.js');
 const catalog = (): Promise<typeof import('../commands/list.js')> => import('../commands/list.js');
@@ -36,6 +36,12 @@ const PREFIX: OptionSpec = {
   description: 'Only names that start so',
   complete: 'secret',
 };
+const NAMES: ArgumentSpec = { ...SECRET_NAME, optional: true, variadic: true, description: "The secrets' names" };
+const BY_PREFIX: OptionSpec = {
+  ...PREFIX,
+  description: "Also the project's own secrets whose names start so",
+  repeatable: true,
+};
 const NAMES_ONLY: OptionSpec = { name: 'names-only', description: 'Print names alone' };
 
 export const SECRET_COMMANDS: readonly CommandSpec[] = [
@@ -43,10 +49,15 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
     name: 'set',
     summary: 'Store a secret',
     description:
-      'Asks for the value at a hidden prompt, which takes a multi-line paste. A single-line value loses its final line end. Without an exposure flag, a value that is clearly a setting, such as true or 3000, is stored as plain; replacing a value never loosens its exposure.',
+      'Asks for the value at a hidden prompt, which takes a multi-line paste. A single-line value is trimmed. Without an exposure flag, a value that is obviously a setting, such as true or 3000, is stored as plain; replacing a value never loosens its exposure.',
     arguments: [
       SECRET_NAME,
-      { name: 'VALUE', optional: true, description: 'The value; as an argument it shows in shell history and ps' },
+      {
+        name: 'VALUE',
+        optional: true,
+        mayBeSecret: true,
+        description: 'The value; as an argument it shows in shell history and ps',
+      },
     ],
     options: [
       { name: 'stdin', description: 'Read the value from standard input', conflicts: ['from-file'] },
@@ -57,7 +68,7 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
         description: 'Store only where the value is: vault://, aws-sm://, azure-kv:// or gcp-sm://',
         conflicts: ['stdin', 'from-file', 'exact'],
       },
-      { name: 'exact', description: 'Keep a final line end and a byte order mark, and accept empty input' },
+      { name: 'exact', description: 'Keep spaces and line ends at its edges, and accept empty input' },
       ...DETAILS,
     ],
     examples: [
@@ -93,15 +104,31 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'edit',
-    summary: "Change a secret's description, exposure or hosts",
+    summary: 'Change the description, exposure or hosts of secrets',
     description:
-      'Leaves the value as it is. An empty description removes it. --host, --method and --in each replace that list.',
-    arguments: [SECRET_NAME],
-    options: DETAILS,
-    examples: [['tvault edit STRIPE_KEY --use-only', 'Never reveal it from now on']],
+      'It is one commit, and leaves the values as they are. An empty description removes it. --host, --method and --in each replace that list.',
+    arguments: [NAMES],
+    options: [BY_PREFIX, ...DETAILS],
+    examples: [
+      ['tvault edit STRIPE_KEY --use-only', 'Never reveal it from now on'],
+      ['tvault edit APP_NAME --prefix NEXT_PUBLIC_ --plain', 'Stop hiding some settings'],
+    ],
     needs: 'unlock',
     errors: ['not_found', 'busy'],
     load: async () => (await secrets()).edit,
+  },
+  {
+    name: 'rename',
+    summary: 'Give a secret another name',
+    description: 'It keeps its history, usage, exposure and description. It never replaces another secret.',
+    arguments: [
+      { ...SECRET_NAME, name: 'OLD' },
+      { name: 'NEW', description: 'Its new name' },
+    ],
+    examples: [['tvault rename STRIPE_KEY STRIPE_SECRET_KEY', 'Use the name that a library expects']],
+    needs: 'unlock',
+    errors: ['not_found', 'exists', 'busy'],
+    load: async () => (await secrets()).rename,
   },
   {
     name: 'get',
@@ -119,11 +146,11 @@ export const SECRET_COMMANDS: readonly CommandSpec[] = [
   {
     name: 'delete',
     aliases: ['rm'],
-    summary: 'Delete a secret',
+    summary: 'Delete secrets',
     description:
-      'It is out of use at once, and undelete can bring it back for 30 days. Asks first; without a terminal it needs --yes.',
-    arguments: [SECRET_NAME],
-    options: [YES, { name: 'purge', description: 'Remove every version now, for good' }],
+      'They are out of use at once, in one commit, and undelete can bring them back for 30 days. Asks first; without a terminal it needs --yes.',
+    arguments: [NAMES],
+    options: [BY_PREFIX, YES, { name: 'purge', description: 'Remove every version now, for good' }],
     examples: [['tvault delete OLD_KEY -y', 'Delete without being asked']],
     needs: 'unlock',
     errors: ['not_found', 'busy'],

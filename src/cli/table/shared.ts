@@ -52,14 +52,21 @@ export const SELECTORS: readonly OptionSpec[] = [
 
 export const YES: OptionSpec = { name: 'yes', short: 'y', description: 'Do not ask for confirmation' };
 
+export const FORCE: OptionSpec = {
+  name: 'force',
+  description: 'Replace the output file even if that loses something',
+};
+
 export const timeRange = (what: string): OptionSpec[] => [
   { name: 'since', value: 'TIME', description: `${what} at or after this: 2h, 7d, 2027-01-31 or RFC 3339` },
   { name: 'until', value: 'TIME', description: `${what} at or before this` },
 ];
 
 export const EXPANSION: readonly OptionSpec[] = [
-  { name: 'expand', description: "Expand ${NAME} from the files' own variables", conflicts: ['no-expand'] },
-  { name: 'no-expand', description: 'Keep ${NAME} as typed' },
+  { name: 'expand', description: 'Expand ${NAME}, as Docker Compose does', conflicts: ['no-expand'] },
+  { name: 'no-expand', description: 'Keep ${NAME} and backslashes as typed, as the dotenv package does' },
+  { name: 'unescape', description: 'Read \\t, \\" and the like in quotes as escapes', conflicts: ['no-unescape'] },
+  { name: 'no-unescape', description: 'Keep those backslashes as typed' },
 ];
 
 export const IDENTITY: OptionSpec = {
@@ -90,7 +97,13 @@ export const EGRESS: readonly OptionSpec[] = [
 ];
 
 export const EXPOSURE_FLAGS: readonly OptionSpec[] = [
-  { name: 'description', short: 'd', value: 'TEXT', description: 'What it is for; readable without the passphrase' },
+  {
+    name: 'description',
+    short: 'd',
+    value: 'TEXT',
+    mayBeSecret: true,
+    description: 'What it is for; readable without the passphrase',
+  },
   { name: 'plain', description: 'Not secret: leave it visible in output', conflicts: ['secret', 'use-only'] },
   { name: 'secret', description: 'Hide it in output', conflicts: ['use-only'] },
   { name: 'use-only', description: 'Hide it in output, and never reveal it' },

@@ -10,6 +10,8 @@ export interface ArgumentSpec {
   readonly description: string;
   readonly optional?: true;
   readonly variadic?: true;
+  /** No hint may repeat it. */
+  readonly mayBeSecret?: true;
   readonly choices?: readonly string[];
   readonly complete?: Completion;
 }
@@ -23,6 +25,7 @@ export interface OptionSpec {
   readonly description: string;
   readonly repeatable?: true;
   readonly required?: true;
+  readonly mayBeSecret?: true;
   readonly choices?: readonly string[];
   readonly default?: string;
   /** An option that must be given with it. */
@@ -46,6 +49,8 @@ export interface CommandSpec {
   readonly examples: readonly (readonly [command: string, purpose: string])[];
   /** `none` works without a vault, and `locked` without the passphrase. */
   readonly needs: 'none' | 'locked' | 'unlock';
+  /** Without this, it acts on one project. A hint names only what the command acts on. */
+  readonly actsOn?: 'vault' | 'nothing';
   readonly reveals?: true;
   /** It is refused on Windows. */
   readonly needsUnix?: true;

@@ -30,6 +30,7 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
       {
         name: 'command',
         short: 'c',
+        mayBeSecret: true,
         value: 'TEXT',
         description:
           'Run shell text, in which {{vault:NAME}} stands for a value; without selectors, only those are injected',
@@ -70,7 +71,7 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
       {
         name: 'keep-env',
         value: 'NAME',
-        description: "Pass this variable on, even if it is a source's login or the environment is clean",
+        description: "Let your own variable win over the vault's, and pass it on even where it would be withheld",
         repeatable: true,
       },
       { name: 'clean-env', description: 'Inherit only PATH, HOME, the locale and the terminal type' },

@@ -6,6 +6,7 @@ const lifecycle = (): Promise<typeof import('../commands/lifecycle.js')> => impo
 export const VAULT_COMMANDS: readonly CommandSpec[] = [
   {
     name: 'init',
+    actsOn: 'vault',
     summary: 'Create a vault',
     description:
       'Asks twice for a passphrase, or takes it from TVAULT_PASSPHRASE_FILE or TVAULT_PASSPHRASE. A lost passphrase cannot be recovered. An existing vault is never replaced.',
@@ -27,7 +28,7 @@ export const VAULT_COMMANDS: readonly CommandSpec[] = [
     name: 'doctor',
     summary: 'Check the installation and the vault',
     description:
-      'Checks the native addons, permissions and the checksum. If a passphrase is at hand without asking, it also authenticates the vault and opens every value. Exits 1 if a check fails.',
+      'Tries pipes, terminals, signals and redaction on a throwaway vault, and checks your own for permissions and damage. While unlocked, it names secrets that look like settings. If a passphrase is at hand without asking, it also opens every value. Its output holds no value. Exits 1 if a check fails.',
     options: [
       { name: 'sources', description: 'Also fetch every reference, without showing a value; this needs an unlock' },
     ],
@@ -37,6 +38,7 @@ export const VAULT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'key rotate',
+    actsOn: 'vault',
     summary: 'Change the passphrase and every key',
     description:
       'Seals every value under fresh keys, in one commit. The new passphrase comes from TVAULT_NEW_PASSPHRASE or a prompt. Backups keep the passphrase that they were made with.',
@@ -47,6 +49,7 @@ export const VAULT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'backup',
+    actsOn: 'vault',
     summary: 'Copy the encrypted vault to a file',
     description: 'Needs no passphrase: the copy is as encrypted as the vault. In a folder, it gets a dated name.',
     arguments: [{ name: 'PATH', description: 'A new file, or a folder', complete: 'file' }],
@@ -58,6 +61,7 @@ export const VAULT_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'restore',
+    actsOn: 'vault',
     summary: 'Replace the vault with a backup',
     description:
       'First opens every value in the backup, with the passphrase that it was made with. The vault that it replaces, even a damaged one, is kept in the vault folder.',

@@ -58,6 +58,7 @@ export const WEB_COMMANDS: readonly CommandSpec[] = [
   },
   {
     name: 'login configure',
+    actsOn: 'vault',
     summary: "Store a provider's OAuth client",
     description:
       "Asks for the client's secret at a hidden prompt. The client serves every project, and is never injected. Changing one takes the passphrase itself.",
@@ -72,10 +73,11 @@ export const WEB_COMMANDS: readonly CommandSpec[] = [
       {
         name: 'from-file',
         value: 'FILE',
-        description: "Read the client's secret from a file",
+        description: "Read the client's secret from a file, or its id too from Google's downloaded JSON",
         complete: 'file',
         conflicts: ['public'],
       },
+      { name: 'exact', description: "Keep spaces at the edges of the client's secret" },
       { name: 'public', description: 'The client has no secret' },
       { name: 'scopes', value: 'A,B', description: 'What to ask the provider for' },
       { name: 'authorization-url', value: 'URL', description: 'The authorization endpoint of another provider' },

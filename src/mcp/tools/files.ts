@@ -1,8 +1,10 @@
 import { array, boolean, number, enum as oneOf, string } from 'zod';
 import { asTvaultError, TvaultError } from '../../errors.js';
-import { readEnvFiles, usualEnvFiles } from '../../formats/env-files.js';
+import type { Assignment } from '../../formats/dotenv.js';
+import { readEnvFiles, requireAgreedOrder, usualEnvFiles } from '../../formats/env-files.js';
 import { OUTPUT_FORMATS } from '../../formats/format-names.js';
-import { importable } from '../../operations/importable.js';
+import type { Reading } from '../../formats/readings.js';
+import { checkImportable, importable } from '../../operations/importable.js';
 import { type Policy, visibilityUnder } from '../../operations/policy.js';
 import { type Call, selecting, tool, type Tool } from '../tool.js';
 
@@ -37,19 +39,30 @@ async function seal(
 /** Leaves out the keys that the policy denies and what is built from them, and keeps their names out of errors. */
 function readAllowed(
   files: readonly string[],
-  expand: boolean | undefined,
+  { environment, ...reading }: Pick<Reading, 'expand' | 'unescape'> & { environment?: string },
   policy: Policy,
-): ReturnType<typeof importable> & { withheld: number } {
+): ReturnType<typeof importable> & { withheld: number; overridden: string[] } {
   const { secret: isAllowed } = visibilityUnder(policy);
   try {
-    const all = [...readEnvFiles(files, { expand }).values.values()];
-    const allowed = all.filter(({ name, uses = [] }) => [name, ...uses].every(isAllowed));
-    return { ...importable(allowed), withheld: all.length - allowed.length };
+    const mayImport = ({ name, uses = [] }: Assignment): boolean => [name, ...uses].every(isAllowed);
+    const read = readEnvFiles(files, {
+      ...reading,
+      check: (each, problems) => mayImport(each) && checkImportable(each, problems),
+    });
+    const overridden = read.overridden.filter(mayImport);
+    if (environment) requireAgreedOrder({ ...read, overridden }, files, environment);
+    const all = [...read.values.values()];
+    const allowed = all.filter(mayImport);
+    return {
+      ...importable(allowed),
+      withheld: all.length - allowed.length,
+      overridden: overridden.map(({ name }) => name),
+    };
   } catch (failure) {
     const { code, message, hint } = asTvaultError(failure);
     throw new TvaultError(
       code,
-      message.replace(/(?<=the value of )[\w.-]+/, (name) => (isAllowed(name) ? name : 'a denied key')),
+      message.replace(/(?<=the value of )[\w.-]+/g, (name) => (isAllowed(name) ? name : 'a denied key')),
       hint,
     );
   }
@@ -91,19 +104,23 @@ export const FILE_TOOLS: readonly Tool[] = [
       overwrite,
       dry_run: boolean().optional(),
       expand: boolean().describe('Whether to expand ${NAME}, if asked').optional(),
+      unescape: boolean().describe('Whether backslashes are escapes, if asked').optional(),
     },
     output: {
       created: names,
       changed: names,
       unchanged: names,
       skipped: names,
+      hidden: names,
       plain: names,
+      too_common_to_hide: names,
+      overridden: names,
       count: number(),
       denied_count: number(),
       dry_run: boolean(),
     },
     async act(
-      { files = [], directory, environment, overwrite = false, dry_run = false, expand },
+      { files = [], directory, environment, overwrite = false, dry_run = false, expand, unescape },
       { perform, paths, setup },
     ) {
       if (files.length > 0 && (directory || environment))
@@ -111,14 +128,21 @@ export const FILE_TOOLS: readonly Tool[] = [
       const inside = await paths();
       const chosen =
         files.length > 0 ? files : usualEnvFiles(inside.folder(directory || '.'), environment || undefined);
-      const { entries, references, withheld } = readAllowed(
+      const { entries, references, withheld, overridden } = readAllowed(
         chosen.map((file) => inside.file(file)),
-        expand,
+        { expand, unescape, environment },
         setup.policy,
       );
       const report = await perform(dry_run ? 'import-dry-run' : 'import', { entries, overwrite, useOnly: false });
       const count = report.created.length + report.changed.length;
-      return { ...report, skipped: [...report.skipped, ...references], count, denied_count: withheld, dry_run };
+      return {
+        ...report,
+        skipped: [...report.skipped, ...references],
+        overridden,
+        count,
+        denied_count: withheld,
+        dry_run,
+      };
     },
   }),
   tool({

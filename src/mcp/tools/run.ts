@@ -60,6 +60,8 @@ export const RUN_TOOL = tool({
       settings: [],
       allowedProjects: [],
     });
+    for (const { name, reason } of grant.filesLeftOut) warnings.push(`Left out the file ${name}: ${reason}.`);
+    if (grant.isEmpty) warnings.push(`No secret was injected, since project ${project} has none for you.`);
     const inherited = new Map(callers);
     const logins = withholdLogins(inherited, grant.references);
     if (logins.names.length > 0) warnings.push(`Withheld from the command: ${logins.names.join(', ')}.`);

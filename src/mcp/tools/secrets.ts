@@ -1,4 +1,5 @@
 import { boolean, number, enum as oneOf, string } from 'zod';
+import { tooCommonNotice } from '../../guess/hiding.js';
 import { type Charset, CHARSETS } from '../../operations/charsets.js';
 import { policyDenies } from '../../operations/policy.js';
 import type { Stored } from '../../operations/secrets.js';
@@ -6,12 +7,18 @@ import { tool, type Tool } from '../tool.js';
 
 const key = string();
 const description = string().optional();
-const STORED = { key, version: number(), exposure: string() };
+const STORED = { key, version: number(), exposure: string(), note: string().optional() };
 
-const confirmation = ({ name, version, exposure }: Stored): { key: string; version: number; exposure: string } => ({
+const confirmation = ({
+  name,
+  version,
+  exposure,
+  too_common_to_hide,
+}: Stored): { key: string; version: number; exposure: string; note?: string } => ({
   key: name,
   version,
   exposure,
+  note: too_common_to_hide ? tooCommonNotice(name) : undefined,
 });
 
 /** A server has one session. */
@@ -51,9 +58,13 @@ export const SECRET_TOOLS: readonly Tool[] = [
     effect: 'replaces',
     input: { key },
     output: { key, deleted: boolean(), undo: string() },
-    async act({ key: name }, { perform, project }) {
-      await perform('delete', { name });
-      return { key: name, deleted: true, undo: `tvault undelete ${name} --project ${project}` };
+    async act({ key: name }, { perform, project, setup }) {
+      await perform('delete', { names: [name] });
+      return {
+        key: name,
+        deleted: true,
+        undo: setup.pasteable(`tvault undelete ${name} --project ${project}`, project),
+      };
     },
   }),
   tool({

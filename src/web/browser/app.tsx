@@ -1,6 +1,6 @@
 import { type JSX, render } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Item, Overview } from '../contract.js';
+import type { Changed, Item, Overview } from '../contract.js';
 import { Brand } from '../parts.js';
 import { ask, Closed, signIn } from './api.js';
 import { Dialog, type Task } from './dialog.js';
@@ -63,11 +63,14 @@ function App(): JSX.Element | null {
   const { project, projects, items, files } = overview;
 
   async function change(call: keyof typeof DONE, fields: Record<string, string>): Promise<void> {
-    await ask(call, { ...fields, project }).catch((error: Error) => {
+    const { notice = '' } = await ask<Changed>(call, { ...fields, project }).catch((error: Error) => {
       throw error instanceof Closed ? new Error('tvault has stopped serving this page. Run tvault ui again.') : error;
     });
     await load();
-    setNews({ text: `${DONE[call]} ${fields.name}.`, deleted: call === 'delete' ? fields.name : undefined });
+    setNews({
+      text: `${DONE[call]} ${fields.name}. ${notice}`.trim(),
+      deleted: call === 'delete' ? fields.name : undefined,
+    });
   }
 
   const fits = ({ name, description }: Item): boolean =>

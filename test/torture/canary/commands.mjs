@@ -21,7 +21,7 @@ async function store(watcher, api) {
   await run(['file', 'add', watcher.give('key.pem', PLANTED.file), '--env', 'KEY_FILE']);
   await run(['file', 'add', watcher.give('guarded.pem', PLANTED.useOnlyFile), '--use-only', '--env', 'GUARDED_FILE']);
   await run(['import', watcher.give('app.env', `IMPORTED=${PLANTED.imported}\n`)]);
-  const steps = `generate MADE, edit KEY -d described, rollback KEY --to 1, rollback KEY --to 2, delete TOKEN --yes,
+  const steps = `generate MOVED, rename MOVED MADE, edit KEY -d described, rollback KEY --to 1, rollback KEY --to 2, delete TOKEN --yes,
     list --deleted, undelete TOKEN, file remove key.pem --yes, file rollback key.pem --to 1, projects create other,
     copy KEY USE_ONLY --to other, projects diff default other, projects delete other --yes, use default`;
   for (const args of steps.split(/,\s+/)) await run(args);

@@ -16,10 +16,11 @@ const MESSAGES = [
   perform('get', { name: 'GUARDED' }),
   perform('set', { name: 'KEY', value: 'dummy-other-value', description: 'text', exposure: 'secret' }),
   perform('set', { name: 'API', value: 'dummy-api-value', hosts: ['api.test'], methods: ['GET'], places: ['path'] }),
-  perform('edit', { name: 'GUARDED', description: 'text', exposure: 'use-only' }),
+  perform('edit', { names: ['GUARDED'], description: 'text', exposure: 'use-only' }),
   perform('generate', { name: 'MADE', length: 8, charset: 'hex' }),
   perform('rollback', { name: 'KEY', version: 1 }),
-  perform('delete', { name: 'MADE' }),
+  perform('rename', { name: 'MADE', to: 'MOVED' }),
+  perform('delete', { names: ['MADE'], prefix: ['MOV'] }),
   perform('project-create', { description: 'text', extends: 'default' }),
   { type: 'renew', passphrase: 'dummy wrong passphrase', timers: { maxMs: 1000 }, caller },
 ];

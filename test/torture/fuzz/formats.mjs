@@ -21,41 +21,43 @@ const SEALED = {
 const isText = (value) => typeof value === 'string';
 
 export function* formatProperties() {
-  const { parseDotenv, finalValues, parseFlatJson, decodeSealed, encodeSealed, parseUri } = load(
-    ...['dotenv', 'expand', 'flat-json', 'sealed'].map((name) => `src/formats/${name}.ts`),
+  const { parseEnvFiles, decodeSealed, encodeSealed, parseUri } = load(
+    ...['env-files', 'sealed'].map((name) => `src/formats/${name}.ts`),
     'src/sources/uri.ts',
   );
+
+  const read = (text, options) =>
+    unlessRefused(() =>
+      Object.fromEntries(
+        [...parseEnvFiles([['file', text]], options).values].map(([name, { value }]) => [name, value]),
+      ),
+    );
 
   yield {
     name: 'dotenv checks, against dotenv on the whole file',
     runs: 60_000,
     input: envFile,
     holds(text) {
-      unlessRefused(() => parseDotenv(text, '.env', { isTemplate: true }));
-      const assignments = unlessRefused(() => parseDotenv(text, '.env'));
-      if (!assignments) return false;
-      assert.deepEqual(Object.fromEntries(assignments.map(({ name, value }) => [name, value])), { ...parse(text) });
+      read(text, { format: 'dotenv', expand: false, isTemplate: true });
+      const values = read(text, { format: 'dotenv', expand: false });
+      if (!values) return false;
+      assert.deepEqual(values, { ...parse(text) });
     },
   };
 
-  const expansion = soup(['$A', '${B}', '${C:-x}', '${A-', '${', '}', '\\$', '$', 'x', MISPLACED], 4);
-  const assignment = fc.record({ name: fc.constantFrom(...'ABC'), value: expansion, expandable: fc.boolean() });
+  const written = soup(['$A', '${B}', '${C:-x}', '${A-', '${', '}', '\\$', '$', '\\', 't', 'n', MISPLACED], 4);
+  const line = fc.tuple(fc.constantFrom(...'ABC'), fc.constantFrom('', '"', "'"), written);
   yield {
-    name: 'dotenv expansion',
+    name: 'dotenv expansion and escapes',
     runs: 20_000,
-    input: fc.array(assignment, { maxLength: 5 }),
-    holds(assignments) {
-      const valuesOf = (expand) =>
-        unlessRefused(() => [...finalValues(assignments, expand)].map(([name, { value }]) => [name, value]));
-      const typed = [...new Map(assignments.map(({ name, value }) => [name, value]))];
-      const [expanded, undecided] = [valuesOf(true), valuesOf(undefined)];
-      assert.deepEqual(valuesOf(false), typed);
-      if (undecided) assert.deepEqual(undecided, typed);
-      if (!expanded) return false;
-      for (const [name, value] of expanded) {
-        const last = assignments.findLast((each) => each.name === name);
-        if (!last.expandable || !last.value.includes('$')) assert.equal(value, last.value);
-      }
+    input: fc
+      .array(line, { maxLength: 5 })
+      .map((lines) => lines.map(([name, quote, text]) => `${name}=${quote}${text}${quote}`).join('\n')),
+    holds(text) {
+      // What is accepted without a choice is what dotenv reads.
+      const undecided = read(text, {});
+      if (undecided) assert.deepEqual(undecided, { ...parse(text) });
+      if (!read(text, { expand: true, unescape: true })) return false;
     },
   };
 
@@ -65,14 +67,12 @@ export function* formatProperties() {
     runs: 20_000,
     input: joined(['{"A":', '{"__proto__":', '{"1\\"":', '['], jsonValue, ['}', ',"B":1.10}', '']),
     holds(text) {
-      const assignments = unlessRefused(() => parseFlatJson(text, 'file'));
-      if (!assignments) return false;
+      const values = read(text, { format: 'json' });
+      if (!values) return false;
       const expected = Object.entries(JSON.parse(text));
-      assert.equal(assignments.length, expected.length);
-      for (const [at, [name, value]] of expected.entries()) {
-        const read = assignments[at];
-        assert.deepEqual([read.name, isText(value) ? read.value : JSON.parse(read.value)], [name, value]);
-      }
+      assert.equal(Object.keys(values).length, expected.length);
+      for (const [name, value] of expected)
+        assert.deepEqual(isText(value) ? values[name] : JSON.parse(values[name]), value);
     },
   };
 

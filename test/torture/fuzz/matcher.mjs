@@ -23,14 +23,22 @@ function without(pattern, { text, offsets }) {
   return { text: text.replace(pattern, ''), offsets: offsets.filter((_, at) => kept[at] !== '\uffff') };
 }
 
+let boundaries;
+
 function coveredByReference({ exact, wrapping }, input) {
+  const { BYTES_BEFORE, endsToken, startsToken } = (boundaries ??= load('src/redact/boundaries.ts'));
   const raw = { text: input.toString('latin1'), offsets: [...input.keys()] };
   const colourless = without(COLOUR_CODES, raw);
   const covered = Buffer.alloc(input.length);
   function mark({ text, offsets }, forms) {
-    for (const form of forms.keys())
+    for (const [form, { isToken }] of forms)
       for (let at = text.indexOf(form); at !== -1; at = text.indexOf(form, at + 1))
-        covered.fill(1, offsets[at], offsets[at + form.length - 1] + 1);
+        if (
+          !isToken ||
+          (startsToken(text.slice(Math.max(0, at - BYTES_BEFORE), at), form) &&
+            endsToken(form, text.slice(at + form.length)) !== false)
+        )
+          covered.fill(1, offsets[at], offsets[at + form.length - 1] + 1);
   }
   mark(raw, exact);
   mark(colourless, exact);
