@@ -143,8 +143,8 @@ export class Invocation {
   }
 
   /** This call as a command line, with some options added, changed or, by `false`, left out. */
-  again(changes: Record<string, OptionValue>): string {
-    return commandLine(this.spec!, this.args, new Map([...this.options, ['json', false], ...Object.entries(changes)]));
+  again(changes: Record<string, OptionValue>, args = this.args): string {
+    return commandLine(this.spec!, args, new Map([...this.options, ['json', false], ...Object.entries(changes)]));
   }
 
   /** Makes the commands in a text lead to this call's vault, and to its project or to the given one. */

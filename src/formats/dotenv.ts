@@ -74,7 +74,7 @@ export function parseDotenv(
         const value = parse(`V=${text.slice(from, at)}`).V ?? '';
         assignments.push({ name, value, file, line, quote, written: quote ? text.slice(from + 1, close) : value });
       }
-    } else if (alone && isBareName(alone[1]!, above)) {
+    } else if (alone && isBareName(alone[1]!, previous)) {
       assignments.push({ name: alone[1]!, value: '', file, line });
     } else if (!isInBrokenValue) {
       const hint = head
@@ -113,7 +113,7 @@ function closingQuoteOf(text: string, from: number, problem: Problem): number | 
 
 const USUAL_NAME = /^[A-Z\d]+(?:_[A-Z\d]+)+$/;
 const BASE64_LINE = /^\s*[\w+/-]{16,}=*\s*$/;
-const PADDED_LINE = /^[^\S\n]*([\w-]+)(==?)[^\S\n]*\n?$/;
+const PADDED_LINE = /^[^\S\n]*([\w-]+)(==?)[^\S\n]*[;,]?(?:[^\S\n]+#.*)?\s*$/;
 
 /** Base64 ends in `=`, so a key or its last line would pass for a name, which anybody can read. */
 function isPieceOfValue(line: string, above: Assignment | undefined, isInBrokenValue: boolean): boolean {
@@ -122,6 +122,8 @@ function isPieceOfValue(line: string, above: Assignment | undefined, isInBrokenV
   if (word.length >= 16 && !USUAL_NAME.test(word) && hasRandomPart(word)) return true;
   if (USUAL_NAME.test(word) && padding === '=') return false;
   if (isInBrokenValue) return true;
+  const isBase64 = (word.length + padding!.length) % 4 === 0 && /[a-z]/.test(word) && /[A-Z\d]/.test(word);
+  if (above?.written === '' && isBase64 && hasRandomPart(word)) return true;
   const wrapped = above?.quote === '' ? /[\w+/-]{24,}$/.exec(above.value.slice(-1024))?.[0] : undefined;
   if (wrapped === undefined || !/[a-z]/.test(wrapped) || !/[A-Z]/.test(wrapped)) return false;
   if ((wrapped.length + word.length + padding!.length) % 4 !== 0) return false;
@@ -132,9 +134,9 @@ function isPieceOfValue(line: string, above: Assignment | undefined, isInBrokenV
   );
 }
 
-/** A token on the line after `TOKEN=` is no name. */
-const isBareName = (word: string, above?: Assignment): boolean =>
-  !hasRandomPart(word) && (above?.written !== '' || USUAL_NAME.test(word));
+/** What stands alone after `TOKEN=` may be the token. */
+const isBareName = (word: string, previous?: Assignment): boolean =>
+  !hasRandomPart(word) && (previous?.written !== '' || (USUAL_NAME.test(word) && !hasSecretWord(previous.name)));
 
 function checkUnquoted(head: string, written: string, problem: Problem): void {
   const hash = written.indexOf('#');

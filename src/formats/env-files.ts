@@ -4,7 +4,6 @@ import { TvaultError } from '../errors.js';
 import { type Assignment, parseDotenv } from './dotenv.js';
 import { parseFlatJson } from './flat-json.js';
 import { placeText, Problems } from './problems.js';
-import { shellWord } from './quote.js';
 import { finalValues, type Reading } from './readings.js';
 import { readText, STDIN } from './text.js';
 
@@ -32,7 +31,8 @@ export const readEnvFiles = (paths: readonly string[], options: ReadOptions): En
 export const textsOf = (paths: readonly string[]): [file: string, text: string][] =>
   paths.map((path) => {
     const file = path === STDIN ? 'standard input' : path;
-    return [file, readText(path, file, MAX_FILE_BYTES)];
+    // `NAME=value` in a file's place holds a secret.
+    return [file, readText(path, path.includes('=') ? 'The file' : file, MAX_FILE_BYTES)];
   });
 
 export function parseEnvFiles(
@@ -80,6 +80,7 @@ export function requireAgreedOrder(
   { values, overridden }: EnvFiles,
   files: readonly string[],
   environment: string,
+  commandFor: (files: string[]) => string,
 ): void {
   const is = ({ file }: Assignment, suffix: string): boolean => basename(file) === `.env.${suffix}`;
   const disputed = overridden.filter(
@@ -93,7 +94,7 @@ export function requireAgreedOrder(
   throw new TvaultError(
     'invalid_input',
     [...lines, 'Frameworks disagree on which of those files wins.'].join('\n'),
-    `Name the files, with the one that wins last. To leave out .env.local: tvault import ${others.map(shellWord).join(' ')}`,
+    `Name the files, with the one that wins last. To leave out .env.local: ${commandFor(others)}`,
   );
 }
 

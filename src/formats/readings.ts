@@ -10,8 +10,10 @@ export interface Reading {
   readonly environment?: ReadonlyMap<string, string>;
 }
 
-export const CHOOSE_EXPANSION = 'Add --expand to read it as Docker Compose does, or --no-expand to keep it as typed.';
-export const CHOOSE_ESCAPES = 'Add --unescape to read it as Docker Compose does, or --no-unescape to keep it as typed.';
+export const CHOOSE_EXPANSION =
+  'Add --expand to expand it, as Docker Compose does, or --no-expand to keep it as typed.';
+export const CHOOSE_ESCAPES =
+  'Add --unescape to read it as an escape, as Docker Compose does, or --no-unescape to keep it as typed.';
 
 /** A backslash with what follows, `$$`, `${NAME}`, `${NAME:-default}`, `$NAME`, or the start of any other expansion. */
 const SPECIAL =
@@ -99,7 +101,8 @@ export function finalValues(
     function read(typed: string, braced?: string, operator?: string, fallback?: string, bare?: string): string {
       if (typed.startsWith('\\')) return escaped(typed);
       // Expanding `pa$word` would only lose its end, so nobody means that.
-      const isUnknownWord = bare !== undefined && !last.has(bare) && !environment?.has(bare);
+      const isUnknownWord =
+        bare !== undefined && !/^[A-Z]+_[A-Z_]+$/.test(bare) && !last.has(bare) && !environment?.has(bare);
       if (quote === "'" || (isUnknownWord && !expand)) return typed;
       const wanted = braced ?? bare;
       return choose(expand, CHOOSE_EXPANSION, typed, () => {

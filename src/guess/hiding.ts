@@ -36,6 +36,10 @@ export const isTooShortToHide = (value: string): boolean =>
 export const isEverydayValue = (value: string): boolean =>
   value.length <= LONGEST_STOCK_WORD && (LITERAL.test(value.trim()) || STOCK_WORD.test(value.trim()));
 
+/** The same, or a word that is also one of the project's settings, as when a database's password is its name. */
+export const isTooCommonToHide = (value: string, plainValues: () => ReadonlySet<string>): boolean =>
+  isEverydayValue(value) || (isHiddenOnlyAsToken(value) && plainValues().has(value));
+
 export const tooCommonNotice = (name: string): string =>
   `The value of ${name} is too common a word to hide, so it shows in output.`;
 

@@ -7,7 +7,7 @@ import { type Shape, shapeOf } from './shapes.js';
 
 const LOCAL_URL = /^[a-z][a-z\d+.-]*:\/\/(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?:[:/]|$)/;
 /** Whoever knows the whole address of one of these can use it. */
-const CAPABILITY = /HOOK|SECRET|PRIVATE|INVITE|SIGNED|PING|HEARTBEAT/;
+const CAPABILITY = /HOOKS?$|^(?:SECRET|PRIVATE|INVITE|(?:PRE)?SIGNED|PING|HEARTBEAT)$/;
 
 /** For a line of a .env file, where settings outnumber secrets. */
 export const looksLikeSetting = (name: string, value: string): boolean =>
@@ -23,9 +23,19 @@ export function isObviousSetting(name: string, value: string): boolean {
   return !hasSecretWord(name) && (isEverydayValue(value) || (shape !== 'several words' && endsAsSetting(name)));
 }
 
+/** For a value that is stored as a secret, maybe on purpose: a word alone is not enough. */
+export function isLikelySetting(name: string, value: string): boolean {
+  const shape = settingShapeOf(name, value);
+  return (
+    shape !== undefined && (shape !== 'word' || namesSetting(name) || isEverydayValue(value) || /[-/]/.test(value))
+  );
+}
+
 function settingShapeOf(name: string, value: string): Shape | undefined {
-  const shape = shapeOf(value, namesSetting(name) && !hasSecretWord(name));
+  const shape = shapeOf(value, () => namesSetting(name) && !hasSecretWord(name));
   if (shape === undefined || namesSecret(name, shape)) return undefined;
+  // As in `admin:12345` and `bob;sunshine`.
+  if (/USERS?$|ACCOUNTS?$/i.test(name) && /[:;]/.test(value)) return undefined;
   if (shape === 'long number' && !namesAmount(name)) return undefined;
   if (shape === 'several words' && !namesSetting(name)) return undefined;
   const isRemotePath = shape === 'url' && !LOCAL_URL.test(value) && /\/\/[^/]*\/./.test(value);

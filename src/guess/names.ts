@@ -7,7 +7,7 @@ const oneOf = (words: string): RegExp => new RegExp(`^(?:${words.trim().replace(
 const SECRET_WORD = oneOf(String.raw`
   \w*(?:PASSW(?:OR)?D|PASSWORT|PASSPHRASE|PASSCODE|SECRET(?!ARY)|CREDENTIAL|APIKEY)\w*
   (?!BYPASS|COMPASS|MONKEY|TURKEY|HOTKEY|VALKEY|SPIN|OLDPWD)\w*(?:PASS|PWD?|KEYS?|TOKENS?|PINS?|PINCODE|SALT)
-  CREDS? PEPPER SEED MNEMONIC PSK [HT]?OTP CV[CV] PAT SENHA CLAVE CONTRASENA KENNWORT MDP`);
+  PAS+WO?R?D PSWD? PWORD CREDS? PEPPER SEED MNEMONIC PSK [HT]?OTP CV[CV] PAT SENHA CLAVE CONTRASENA KENNWORT MDP`);
 
 /** These count only at the end: BASIC_AUTH holds a password, and AUTH_METHOD does not. */
 const SECRET_ENDING = oneOf(String.raw`
@@ -31,7 +31,7 @@ const LABEL = oneOf(String.raw`
 /** After a secret word these say whose secret it is, as in PASSWORD_DB, so they describe only other names. */
 const TOPIC = oneOf(String.raw`
   \w*USER \w*NAME DATABASE DB SCHEMA BUCKET CONTAINER COLLECTION INDEX QUEUE TOPIC CHANNEL NAMESPACE CLUSTER PROJECT
-  ENV ENVIRONMENT STAGE PROFILES? REGION ZONE TZ TIMEZONE LOCALE LANG LANGUAGES? CHARSET COLLATION CURRENCY MODELS?
+  ENV LOG ENVIRONMENT STAGE PROFILES? REGION ZONE TZ TIMEZONE LOCALE LANG LANGUAGES? CHARSET COLLATION CURRENCY MODELS?
   DEPLOYMENT ENGINE IMAGE TAG BRANCH REPO REPOSITORY ORG LEVEL LOGLEVEL CONNECTION DIALECT ADAPTER TRANSPORT PROTOCOLS?
   MAILER DISK CLIENT THEME TITLE COLOU?R ROLES? GROUPS? PLUGINS? FEATURES? MODULES? EXTENSIONS? TYPES CLASS CLASSES
   EVENTS KEYWORDS TAGS BUNDLE SERVICES? NETWORK PLATFORM ARCH FROM SENDER COMMAND CMD OPTS OPTIONS ARGS FLAGS? CONFIG FILTER DN BASE CRON SCHEDULE`);
@@ -43,7 +43,7 @@ export const wordsOf = (name: string): string[] =>
     .match(/[A-Z]+/g) ?? [];
 
 const isSecretWord = (word: string, index: number, words: readonly string[]): boolean =>
-  SECRET_WORD.test(word) || (index === words.length - 1 && SECRET_ENDING.test(word));
+  SECRET_WORD.test(word) || (SECRET_ENDING.test(word) && words.slice(index + 1).every((later) => later === 'VALUE'));
 
 export const hasSecretWord = (name: string): boolean => wordsOf(name).some(isSecretWord);
 
@@ -65,7 +65,7 @@ export function namesSecret(name: string, shape: Shape): boolean {
       return !follows(PLACE) && words[at] !== 'CREDENTIALS';
     case 'address':
     case 'url':
-      return !follows(PLACE);
+      return !follows(PLACE) && words[at] !== 'DSN';
     default:
       return !LABEL.test(after.at(-1) ?? '');
   }

@@ -66,11 +66,10 @@ export function looksRandom(run: string): boolean {
   if (run.length < SHORTEST_JUDGED) return false;
   if (/^\d+$/.test(run)) return run.length > SHORTEST_JUDGED && !/^20\d\d[01]\d[0-3]\d$|^\d{1,4}000+$/.test(run);
   if (run.length <= 8 && TECHNICAL_TERM.test(run)) return false;
+  if (wordLikeness(run) < (run.length === SHORTEST_JUDGED ? 3.4 : run.length < 8 ? 4.5 : 5.5)) return true;
   if (run.length >= 8 && /^(?=.*\d)[\da-f]+$/i.test(run)) return true;
   const words = run.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g)!;
-  if (words.some((word) => word.length > LONGEST_WORD) || (words.length > 3 && run.length < 3 * words.length))
-    return true;
-  return wordLikeness(run) < (run.length === SHORTEST_JUDGED ? 3.4 : run.length < 8 ? 4.5 : 5.5);
+  return words.some((word) => word.length > LONGEST_WORD) || (words.length > 3 && run.length < 3 * words.length);
 }
 
 export const hasRandomPart = (text: string): boolean => (text.match(/[A-Za-z0-9]+/g) ?? []).some(looksRandom);

@@ -52,21 +52,25 @@ const PHRASE = /(?<![a-z\d])(?:[a-z]{3,}\d?[-_.+]){3}[a-z]{3,}(?![a-z])/i;
 const CAMEL_PHRASE = /^[A-Za-z][a-z]{2,}(?:[A-Z][a-z]{2,}){3,}\d*$/;
 const GROUPS =
   /(?<![a-z\d])(?=[a-z-]{0,17}\d)(?:(?:[a-z\d]{3}-){2}[a-z\d]{3}|(?:[a-z\d]{4}-){2}[a-z\d]{4}|(?:[a-z\d]{5}-){2}[a-z\d]{5})(?![a-z\d])/i;
+const SIX_LETTER_GROUPS = /^[a-z\d]{6}-[a-z\d]{6}-[a-z\d]{6}$/i;
 const CAPITAL_GROUPS = /^[A-Z\d]{2,}(?:-[A-Z\d]{2,}){2,}$/;
 /** Products have names such as `kafka` and `pdfjs`, which few letters cannot tell from random ones. */
-const SHORT_WORDS = /(?<![A-Za-z\d])[a-z]{5,8}\d?(?![A-Za-z\d])/g;
+const SHORT_WORD = /(?<![A-Za-z\d])[a-z]{5}\d?(?![A-Za-z\d])/g;
 /** As in `Summer2024`. */
 const WORD_AND_YEAR = /^(?:[A-Z][a-z]{2,}[-_.]?)+\d{2,}$/;
 
 /** Undefined if it is no setting by its looks: it holds a credential or something random, or is of no known kind. */
-export function shapeOf(value: string, isNamedAsSetting: boolean): Shape | undefined {
+export function shapeOf(value: string, isNamedAsSetting: () => boolean): Shape | undefined {
   if (value.length > LONGEST_SETTING) return undefined;
   if (isLiteral(value)) return 'literal';
   if (AMOUNT.test(value)) return 'amount';
   if (/^\d{1,15}$/.test(value)) return 'long number';
   if (/^#(?:[\da-f]{3}){1,2}$/i.test(value)) return 'several words';
-  const mayBeOddlySpelt = isNamedAsSetting && !value.includes('://');
-  if (hasRandomPart(mayBeOddlySpelt ? value.replace(SHORT_WORDS, '') : value)) return undefined;
+  if (
+    hasRandomPart(value) &&
+    (value.includes('://') || hasRandomPart(value.replace(SHORT_WORD, '')) || !isNamedAsSetting())
+  )
+    return undefined;
   return shapeOfItem(NAMED_MAILBOX.exec(value)?.[1] ?? value) ?? shapeOfList(value);
 }
 
@@ -74,9 +78,16 @@ function shapeOfItem(text: string): Shape | undefined {
   if (AMOUNT.test(text)) return 'amount';
   if (ADDRESS.test(text)) return 'address';
   const [, user = '', , rest] = URL_PARTS.exec(text) ?? [];
-  if (GROUPS.test(rest ?? text) || CAPITAL_GROUPS.test(text) || WORD_AND_YEAR.test(text)) return undefined;
-  const isPhrase = PHRASE.test(rest ?? text) || CAMEL_PHRASE.test(text);
-  if (rest !== undefined) return /^[a-z_-]*$/.test(user) && !isPhrase && !hasSecretParameter(rest) ? 'url' : undefined;
+  if (
+    GROUPS.test(rest ?? text) ||
+    [SIX_LETTER_GROUPS, CAPITAL_GROUPS].some((shape) => shape.test(text)) ||
+    WORD_AND_YEAR.test(text)
+  )
+    return undefined;
+  const isPhrase = PHRASE.test((rest ?? text).replace(/^--[a-z-]+/, '')) || CAMEL_PHRASE.test(text);
+  // Some Redis clients take a lone user for the password.
+  const isUser = text.startsWith('redis') ? user === '' : /^[a-z_-]*$/.test(user);
+  if (rest !== undefined) return isUser && !isPhrase && !hasSecretParameter(rest) ? 'url' : undefined;
   if (hasSecretParameter(text.replace(/^[^=]*\//, ''))) return undefined;
   const shape = PATH.test(text) || FILE_NAME.test(text) ? 'path' : shapeOfWords(text);
   // The names of files and images can be long too.
@@ -95,10 +106,11 @@ const isSecretKey = (typed: string, key: string): boolean =>
   typed.endsWith('=') ? hasSecretWord(key) : /^(?:secret|password|key)$/i.test(key);
 
 function shapeOfWords(text: string): Shape | undefined {
+  if (/^\p{Lu}?\p{Ll}{2,20}$/u.test(text)) return 'word';
   if (/^\([&|!]?\(?\w+=.*\)$/.test(text)) return 'several words'; // An LDAP filter.
   // The tag of an image or a model. Any other word after a colon could be a password.
   const name = text.replace(
-    /(?<=\/.*):[\w.-]+$|:(?:v?\d[\w.-]*|latest|stable|nightly|alpine|main|master|edge|cached|r[ow])$/,
+    /(?<=\/.*):[\w.-]+$|:(?:v?\d[\w.-]*|latest|stable|nightly|alpine|main|master|edge|cached|r[ow]|\*)$/,
     '',
   );
   if (/^[\w.-]+=./.test(name)) return shapeOfItem(name.replace(/^[^=]*=/, '')) ? 'several words' : undefined;

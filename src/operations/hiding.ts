@@ -1,4 +1,5 @@
 // Which values are kept out of output. A reference that was not fetched has none to hide.
+import { isTooCommonToHide } from '../guess/hiding.js';
 import type { Secret } from '../redact/forms.js';
 import type { SecretRecord } from '../vault/records.js';
 import { secretsIn } from './catalog.js';
@@ -56,8 +57,21 @@ function hiddenValues(
   fetches = false,
   nameOf = ({ record }: Found): string => record.name,
 ): Secret[] {
+  const shown = plainValuesOf(context);
   return secrets
     .filter(({ record }) => record.exposure !== 'plain')
     .map((found) => ({ name: nameOf(found), value: (fetches ? valueOf : knownValueOf)(context, found) }))
-    .filter((secret): secret is Secret => secret.value !== undefined);
+    .filter((secret): secret is Secret => secret.value !== undefined && !isTooCommonToHide(secret.value, shown));
+}
+
+/** The project's settings, worked out when first asked for. */
+export function plainValuesOf({ contents, keys, project }: ReadContext): () => ReadonlySet<string> {
+  let values: Set<string> | undefined;
+  const isPlain = ({ record }: Found): boolean => record.exposure === 'plain' && record.ref === undefined;
+  return () =>
+    (values ??= new Set(
+      secretsIn(contents, project)
+        .filter(isPlain)
+        .map((found) => keys.openValue(found.project, found.record)),
+    ));
 }

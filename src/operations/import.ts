@@ -1,8 +1,9 @@
 import { TvaultError } from '../errors.js';
-import { isEverydayValue, isTooShortToHide } from '../guess/hiding.js';
+import { isTooCommonToHide, isTooShortToHide } from '../guess/hiding.js';
 import { looksLikeSetting } from '../guess/index.js';
 import type { Context } from './context.js';
 import { isLooser, isRevealable, type Protection, protectionAsked, protectionFor, strictestOf } from './exposure.js';
+import { plainValuesOf } from './hiding.js';
 import { findSecret, predecessorOf } from './lookup.js';
 import { isUseOnlyUnder } from './policy.js';
 import { type Details, storeVersion } from './secrets.js';
@@ -39,6 +40,7 @@ export function importValues(context: Context, input: ImportInput): ImportReport
     plain: [],
     too_common_to_hide: [],
   };
+  const hidden: ImportEntry[] = [];
   for (const entry of input.entries) {
     const [name, value, origin] = entry;
     const found = findSecret(contents, project, checkName(name));
@@ -56,10 +58,12 @@ export function importValues(context: Context, input: ImportInput): ImportReport
     const description = previous?.description ? undefined : origin?.description;
     if (!isUnchanged) storeVersion(context, { name, value, description }, protection);
     report[isUnchanged ? 'unchanged' : isOwn ? 'changed' : 'created'].push(name);
-    report[protection.exposure === 'plain' ? 'plain' : isEverydayValue(value) ? 'too_common_to_hide' : 'hidden'].push(
-      name,
-    );
+    if (protection.exposure === 'plain') report.plain.push(name);
+    else hidden.push(entry);
   }
+  const shown = plainValuesOf(context);
+  for (const [name, value] of hidden)
+    report[isTooCommonToHide(value, shown) ? 'too_common_to_hide' : 'hidden'].push(name);
   return report;
 }
 
@@ -71,11 +75,12 @@ function protectionOf(
   previous?: Protection,
   same?: Protection,
 ): Protection {
-  const used = (origin?.uses ?? []).map(
+  const used = origin?.uses?.map(
     (each) => [each, predecessorOf(contents, project, each)?.exposure ?? 'secret'] as const,
   );
   // A URL built from a use-only password must not be a way to read it.
   const isBuiltFromUseOnly =
+    used !== undefined &&
     !isTooShortToHide(value) &&
     used.some(([each, exposure]) => !isRevealable(exposure) || (exposure !== 'plain' && isUseOnlyUnder(policy, each)));
   if (plain?.includes(name) && !isBuiltFromUseOnly) return { exposure: 'plain' };

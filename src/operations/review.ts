@@ -1,4 +1,4 @@
-import { looksLikeSetting } from '../guess/index.js';
+import { isLikelySetting } from '../guess/index.js';
 import { isScope } from '../vault/records.js';
 import type { Context } from './context.js';
 
@@ -10,8 +10,8 @@ export function findHiddenSettings(
   const projects = everywhere ? contents.projectNames().filter((name) => !isScope(name)) : [project];
   return projects.flatMap((holder) => {
     const settings = [...contents.secrets(holder).values()].filter((record) => {
-      if (record.ref !== undefined || record.exposure === 'plain' || record.exposure === 'brokered') return false;
-      return looksLikeSetting(record.name, keys.openValue(holder, record));
+      if (record.ref !== undefined || record.exposure !== 'secret') return false;
+      return isLikelySetting(record.name, keys.openValue(holder, record));
     });
     return settings.length > 0 ? { project: holder, names: settings.map(({ name }) => name).sort() } : [];
   });

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { TvaultError } from '../errors.js';
-import { isEverydayValue, isTooShortToHide } from '../guess/hiding.js';
+import { isEverydayValue, isTooCommonToHide, isTooShortToHide } from '../guess/hiding.js';
 import { parseUri } from '../sources/uri.js';
 import type { Exposure, Rules, SecretRecord } from '../vault/records.js';
 import { type SecretSummary, summarize } from './catalog.js';
@@ -10,7 +10,7 @@ import type { Context } from './context.js';
 import { NO_PROTECTION, type Protection, protectionAsked, requireRightToLoosen } from './exposure.js';
 import { findSecret, predecessorOf, requireOwnSecret } from './lookup.js';
 import { requireKeysAllowed } from './policy.js';
-import { valuesToHide } from './hiding.js';
+import { plainValuesOf, valuesToHide } from './hiding.js';
 import { requireRightToRefer } from './references.js';
 import { type Named, namesChosen } from './selection.js';
 import { checkDescription, checkName, checkValue } from './validate.js';
@@ -48,7 +48,9 @@ export function setSecret(context: Context, input: NewVersion & { onlyIfNew?: bo
   // A reference's URI says nothing about the value behind it.
   const isGuessed = protection.exposure === 'plain' && input.exposure === undefined;
   if (isGuessed && input.ref !== undefined) return storeVersion(context, input, { exposure: 'secret' });
-  return { ...storeVersion(context, input, protection), guessed_plain: isGuessed };
+  const stored = storeVersion(context, input, protection);
+  const too_common_to_hide = stored.exposure !== 'plain' && isTooCommonToHide(input.value, plainValuesOf(context));
+  return { ...stored, guessed_plain: isGuessed, too_common_to_hide };
 }
 
 /** The one way in for a value: it becomes the next version, and the one before goes into the history. */
@@ -94,7 +96,7 @@ export function storeVersion(context: Context, input: NewVersion, protection: Pr
   return Object.assign(summarize({ project, record }), {
     created: !current,
     guessed_plain: false,
-    too_common_to_hide: record.exposure !== 'plain' && isEverydayValue(value),
+    too_common_to_hide: false,
   });
 }
 

@@ -3,7 +3,7 @@ import { asTvaultError, errnoOf, reasonOf, TvaultError } from '../errors.js';
 import type { Secret } from '../redact/forms.js';
 import { withoutValues } from '../redact/marker.js';
 import { sendSignal } from '../system/process.js';
-import { spawnProcess, waitFor } from '../system/spawn.js';
+import { spawnProcess, waitFor, type WaitStatus } from '../system/spawn.js';
 import { throughBubblewrap } from './confined.js';
 import { environmentTooLarge } from './environment.js';
 
@@ -23,10 +23,7 @@ export interface Command {
   readonly isConfined?: boolean;
 }
 
-export type Ending =
-  | { readonly status: number }
-  /** `byKey` marks a Ctrl-C that only the child's own terminal has seen. */
-  | { readonly signal: number; readonly byKey?: boolean };
+export type Ending = WaitStatus;
 
 /** A shell reports a signal as a status over 128. */
 export const wasInterrupted = (ending: Ending): boolean => 'signal' in ending || ending.status > 128;

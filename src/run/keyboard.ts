@@ -4,11 +4,13 @@ import {
   isInBackground,
   type Modes,
   modesOf,
+  processesOutput,
   type Pty,
   readsWholeLines,
   setModes,
   signalForeground,
   signalOfKey,
+  withOutputProcessing,
 } from '../system/terminal.js';
 import { Reader, writeAll } from './transfer.js';
 
@@ -29,8 +31,11 @@ export class Keyboard {
   constructor(
     private readonly fd: number,
     private readonly pty: Pty,
-    /** Called if the user's terminal goes away while its keys are being read. */
-    private readonly onHangUp?: () => void,
+    private readonly listeners: {
+      /** The user's terminal went away while its keys were being read. */
+      readonly onHangUp?: () => void;
+      readonly onSignal?: (name: NodeJS.Signals) => void;
+    } = {},
   ) {}
 
   /** While another job has the terminal, this waits its turn. */
@@ -57,9 +62,28 @@ export class Keyboard {
     this.original = undefined;
   }
 
+  /**
+   * The user's terminal goes on turning LF into CRLF, since other programs may write to it too. So output loses the CRs
+   * that its own terminal added. Only for a bare LF, as a full-screen program writes it, is that turned off.
+   */
+  withLineEndsKept(bytes: Buffer): Buffer {
+    if (!bytes.includes(0x0a)) return bytes;
+    const text = bytes.toString('latin1');
+    const hasBareLineFeed = /(?<!\r)\n/.test(text);
+    if (this.original && !isInBackground(this.fd)) {
+      unlessHungUp(() => {
+        const modes = modesOf(this.fd);
+        if (processesOutput(modes) === hasBareLineFeed)
+          setModes(this.fd, withOutputProcessing(modes, !hasBareLineFeed));
+      });
+      if (hasBareLineFeed) return bytes;
+    }
+    return Buffer.from(text.replaceAll('\r\n', '\n'), 'latin1');
+  }
+
   private newReader(): Reader {
     const reader = new Reader(this.fd, 4096, (keys) => this.pass(keys).catch(() => undefined));
-    void reader.ended.then(() => this.onHangUp?.());
+    void reader.ended.then(() => this.listeners.onHangUp?.());
     return reader;
   }
 
@@ -75,6 +99,8 @@ export class Keyboard {
       from = at + 1;
       this.pressed.add(signal);
       if (echoes(modes)) unlessHungUp(() => writeSync(this.fd, `^${String.fromCharCode(key ^ 0x40)}`));
+      // First, so that a calling shell has the signal by the time that it sees the command end.
+      this.listeners.onSignal?.(signal);
       signalForeground(this.pty, signal);
     }
     if (from < keys.length) await writeAll(this.pty.master, [keys.subarray(from)]);

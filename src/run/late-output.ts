@@ -4,7 +4,7 @@ import { closeSync, openSync } from 'node:fs';
 import type { Secret } from '../redact/forms.js';
 import { openPipe } from '../system/descriptors.js';
 import { spawnProcess } from '../system/spawn.js';
-import { modesOf, processesOutput } from '../system/terminal.js';
+import { addsReturns, modesOf } from '../system/terminal.js';
 import type { Channel } from './channel.js';
 import { kindOf, leadToSamePlace } from './destinations.js';
 import type { RedactedOutput } from './output.js';
@@ -42,7 +42,7 @@ export async function handOver(channels: readonly Channel<RedactedOutput>[]): Pr
       from,
       to,
       isRedirectedStdout,
-      hasAddedReturns: pty !== undefined && processesOutput(modesOf(ownEnd)),
+      hasAddedReturns: pty !== undefined && addsReturns(modesOf(ownEnd)),
       before: before?.toString('latin1') ?? '',
       held: held?.toString('latin1') ?? '',
     });

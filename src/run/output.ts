@@ -15,6 +15,8 @@ export class RedactedOutput {
   failure?: unknown;
   /** Made late, so that a short, silent command costs nothing. */
   redactor?: Redactor;
+  /** Changes each write, just before it is made. */
+  adapt?: (bytes: Buffer) => Buffer;
   private written: Promise<void> = Promise.resolve();
   private chunks = 0;
   private silence?: NodeJS.Timeout;
@@ -44,7 +46,8 @@ export class RedactedOutput {
   /** Stops writing, and returns what another process needs to go on from here. */
   async suspend(): Promise<ReturnType<Redactor['suspend']> | undefined> {
     this.interruptSilence();
-    await this.written;
+    // What the command itself wrote must be out before tvault returns.
+    await this.send(this.redactor?.release() ?? []);
     return this.redactor?.suspend();
   }
 
@@ -63,7 +66,14 @@ export class RedactedOutput {
 
   private send(pieces: Buffer[]): Promise<void> {
     this.written = this.written
-      .then(() => (this.failure ? undefined : writeAll(this.fd, pieces)))
+      .then(() =>
+        this.failure
+          ? undefined
+          : writeAll(
+              this.fd,
+              this.adapt ? [this.adapt(Buffer.concat(pieces))].filter(({ length }) => length > 0) : pieces,
+            ),
+      )
       .catch((error: unknown) => void (this.failure = error));
     return this.written;
   }

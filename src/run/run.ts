@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Secret } from '../redact/forms.js';
 import { letGo } from '../system/descriptors.js';
 import { isWindows } from '../system/platform.js';
+import { isInBackground, modesOf, readsWholeLines } from '../system/terminal.js';
 import { Channel } from './channel.js';
 import { type Command, type Ending, wasInterrupted, withoutHidden } from './child.js';
 import { channelOptionsFor, kindOf, leadToSamePlace, passOnEnd, passOnHangUp, withFileOutput } from './destinations.js';
@@ -34,7 +35,12 @@ export async function runCommand(command: Command, hidden: readonly Secret[]): P
     if (process.pid === 1) (await import('../system/orphans.js')).reapOrphans((pid) => pid === job?.pid && !ending);
     const start = await starterFor(withFileOutput(command, channels), channels, relay);
     ending = await relay.during(
-      () => (job = start()),
+      () => {
+        job = start();
+        // Whoever is at the other end of these should hear when the command closes them.
+        if (!command.isConfined) command.descriptors.forEach(letGo);
+        return job;
+      },
       () => whileLasting(job!, command, channels),
     );
     return { ending, outputs: channels.map(({ output }) => output) };
@@ -53,9 +59,15 @@ async function starterFor(command: Command, channels: Channels, relay: SignalRel
   const onTerminal = channels.find(({ pty }) => pty);
   const pty = onTerminal?.pty;
   // In a pipeline, the keyboard is not this command's to take.
-  if (pty && !['pipe', 'socket'].includes(kindOf(1)) && leadToSamePlace(0, onTerminal.output.fd)) {
+  // Nor is it while another program, or another run, has set the terminal up for itself.
+  if (
+    pty &&
+    !['pipe', 'socket'].includes(kindOf(1)) &&
+    leadToSamePlace(0, onTerminal.output.fd) &&
+    (isInBackground(0) || readsWholeLines(modesOf(0)))
+  ) {
     const { startInSession } = await import('./session.js');
-    return () => startInSession(command, outputs, pty, () => onTerminal.close());
+    return () => startInSession(command, outputs, onTerminal);
   }
   const mirror = pty && new TerminalMirror(onTerminal.output.fd, pty);
   if (mirror)
@@ -71,9 +83,7 @@ async function starterFor(command: Command, channels: Channels, relay: SignalRel
 
 /** For a command that has not ended at once. */
 function whileLasting(job: Job, command: Command, channels: Channels): void {
-  // Whoever is at the other end of these should hear when the command closes them.
-  if (!command.isConfined)
-    [...command.descriptors, ...(['pipe', 'socket'].includes(kindOf(0)) ? [0] : [])].forEach(letGo);
+  if (!command.isConfined && ['pipe', 'socket'].includes(kindOf(0))) letGo(0);
   // A command's output also closes when it is killed, and what is held back then may be half of a secret.
   const goesOn = (): Promise<boolean> =>
     Promise.race([

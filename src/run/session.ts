@@ -3,18 +3,24 @@ import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import { type ErrorCode, TvaultError } from '../errors.js';
 import { openPipe } from '../system/descriptors.js';
-import { sendSignal } from '../system/process.js';
+import { isLinux } from '../system/platform.js';
+import { sendSignal, whileIgnoring } from '../system/process.js';
 import {
+  addsReturns,
   copyWindowSize,
+  foregroundGroupOf,
   isInBackground,
   modesOf,
-  type Pty,
+  processesOutput,
   rawModes,
   setModes,
   withoutDisruptiveKeys,
+  withOutputProcessing,
 } from '../system/terminal.js';
+import type { Channel } from './channel.js';
 import { type Command, type Ending, goneOf } from './child.js';
 import { Keyboard, unlessHungUp } from './keyboard.js';
+import type { RedactedOutput } from './output.js';
 import { type Job, STOP_DELAY_MS } from './signals.js';
 
 export type ToHost = { command: Command; channel: number } | { signal: NodeJS.Signals; toGroup: boolean };
@@ -31,10 +37,11 @@ export type FromHost =
 const LEADER = `trap : HUP
 : <>"$1" && "$2" -e "require(process.argv[1]).start('host')" "$3" <>"$1" || exit
 exec >&- 2>&- 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
+[ -z "$BASH_VERSION" ] || eval "exec $4"
 read -r line`;
 
 // What a command leaves running would be in tvault's process group without the session. This shell stays there in its
-// place, to pass on the group's signals, and holds the leader's input open.
+// place, to pass on the group's signals, and holds the leader's input open where that matters.
 const STAND_IN = `for name in HUP INT QUIT TERM; do trap "kill -s $name -- -$0" "$name"; done
 echo; exec >&-
 while kill -s 0 -- "-$0" && { sleep 1 || [ $? -gt 128 ]; }; do :; done`;
@@ -43,9 +50,9 @@ while kill -s 0 -- "-$0" && { sleep 1 || [ $? -gt 128 ]; }; do :; done`;
 export function startInSession(
   command: Command,
   outputs: readonly [number, number],
-  pty: Pty,
-  hangUp: () => void,
+  screen: Channel<RedactedOutput>,
 ): Job {
+  const pty = screen.pty!;
   // In the background, the terminal has the modes of the shell's line editor, and a new one's defaults are better.
   setModes(pty.slave, withoutDisruptiveKeys(modesOf(isInBackground(0) ? pty.slave : 0)));
   copyWindowSize(0, pty.master);
@@ -53,26 +60,44 @@ export function startInSession(
   const stdio = Array.from({ length: Math.max(2, ...command.descriptors) + 1 }, (_, fd) =>
     command.descriptors.includes(fd) ? fd : ([lifeline.reader, ...outputs][fd] ?? 'ignore'),
   );
-  const leader = spawn('/bin/sh', ['-c', LEADER, 'tvault', pty.path, process.execPath, `${__dirname}/loader.cjs`], {
-    env: {},
-    stdio: [...stdio, 'ipc'],
-    detached: true,
-  });
+  const leader = spawn(
+    '/bin/sh',
+    [
+      '-c',
+      LEADER,
+      'tvault',
+      pty.path,
+      process.execPath,
+      `${__dirname}/loader.cjs`,
+      command.descriptors.map((fd) => `${fd}>&-`).join(' '),
+    ],
+    {
+      env: {},
+      stdio: [...stdio, 'ipc'],
+      detached: true,
+    },
+  );
   closeSync(lifeline.reader);
   const gone = goneOf(leader);
   // The values go over this socket, never through the shell.
   const send = (message: ToHost): void => void leader.send(message, () => undefined);
   send({ command, channel: stdio.length });
 
-  const keyboard = new Keyboard(0, pty, hangUp);
-  // Before any output, whose line ends would otherwise be converted twice.
-  keyboard.take(rawModes, false);
+  const keyboard = new Keyboard(0, pty, {
+    onHangUp: () => screen.close(),
+    onSignal(name) {
+      // The key would also have reached the script, or the make, that called tvault, and its other children.
+      if (name !== 'SIGTSTP' && foregroundGroupOf(pty.master) === group)
+        whileIgnoring([name], () => process.kill(0, name));
+    },
+  });
+  if (addsReturns(modesOf(pty.slave))) screen.output.adapt = (bytes) => keyboard.withLineEndsKept(bytes);
   let group: number | undefined;
   let running = false;
   let stopping = false;
   function attach(): void {
     if (!running) return;
-    keyboard.take(rawModes, true);
+    keyboard.take((original) => withOutputProcessing(rawModes(original), processesOutput(original)), true);
     unlessHungUp(() => copyWindowSize(0, pty.master));
   }
 
@@ -93,9 +118,7 @@ export function startInSession(
           keyboard.pressed.has('SIGINT') &&
           'status' in message.ending &&
           message.ending.status === 130;
-        const ending: Ending = wasCtrlC ? { signal: constants.signals.SIGINT } : message.ending;
-        const pressed = [...keyboard.pressed].map((name) => constants.signals[name]);
-        resolve('signal' in ending ? { ...ending, byKey: pressed.includes(ending.signal) } : ending);
+        resolve(wasCtrlC ? { signal: constants.signals.SIGINT } : message.ending);
       }
     });
     void gone.then(() =>
@@ -114,7 +137,8 @@ export function startInSession(
   }
 
   async function endSession(): Promise<void> {
-    const standIn = group !== undefined && sendSignal(-group, 0) && startStandIn(group, lifeline.writer);
+    const standIn =
+      group !== undefined && sendSignal(-group, 0) && startStandIn(group, isLinux ? 'ignore' : lifeline.writer);
     closeSync(lifeline.writer);
     await (standIn || gone);
   }
@@ -141,7 +165,7 @@ export function startInSession(
 }
 
 /** Resolves once it is ready for signals. */
-function startStandIn(group: number, lifeline: number): Promise<unknown> {
+function startStandIn(group: number, lifeline: number | 'ignore'): Promise<unknown> {
   const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
   const shell = spawn('/bin/sh', ['-c', STAND_IN, String(group)], {
     env,

@@ -50,13 +50,12 @@ export function shieldMemory(): void {
   if (isLinux) prctl(PR_SET_DUMPABLE, 'long', 0);
 }
 
-/** `withGroup` sends it to the whole process group, as a terminal would have. */
-export function dieBy(number: number, withGroup = false): never {
+export function dieBy(number: number): never {
   setrlimit(RLIMIT_CORE, new Uint8Array(16));
   const isRealTime = number > 31;
   if (number !== constants.signals.SIGKILL && !isRealTime) signal(number, SIG_DFL);
   // A caller in Node would take death by a real-time signal for success, so that one becomes a shell's status.
-  if (!isRealTime) process.kill(withGroup ? 0 : process.pid, number);
+  if (!isRealTime) process.kill(process.pid, number);
   // A container's first process is immune to its own signals.
   return exitNow(128 + number);
 }

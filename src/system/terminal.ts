@@ -29,6 +29,7 @@ const PENDIN = isLinux ? 0 : 0x20000000;
 const NO_KEY = isLinux ? 0 : 0xff;
 const ECHO = 0x8;
 const OPOST = 1;
+const ONLCR = isLinux ? 0x4 : 0x2;
 const ICANON = isLinux ? 0x2 : 0x100;
 const TIOCGWINSZ = isLinux ? 0x5413 : 0x40087468;
 const TIOCSWINSZ = isLinux ? 0x5414 : 0x80087467;
@@ -92,6 +93,9 @@ export function withoutDisruptiveKeys(modes: Modes): Modes {
 }
 
 export const processesOutput = (modes: Modes): boolean => (modes[OUTPUT_FLAGS]! & OPOST) !== 0;
+
+/** Whether it turns LF into CRLF. */
+export const addsReturns = (modes: Modes): boolean => processesOutput(modes) && (modes[OUTPUT_FLAGS]! & ONLCR) !== 0;
 
 export function withOutputProcessing(modes: Modes, on: boolean): Modes {
   const changed = Buffer.from(modes);

@@ -5,6 +5,8 @@ test.for([
   [`KEY=${KEY}\nONLY_HERE=CANARY-value\nDEBUG=true\nEMPTY=`, 'ONLY_HERE, DEBUG.'],
   ['KEY=CANARY-newer-value', 'KEY.'],
   [`KEY=${KEY}\n# PORT=1\n# OLD_KEY=CANARY-x7Qk29fLp0`, 'OLD_KEY.'],
+  [`KEY=CANARY-earlier\nKEY=${KEY}`, 'KEY.'],
+  [`KEY=${KEY} # was CANARYx7Qk29fLp0`, 'comment on line 1.'],
   ['some CANARY notes', 'line 1.'],
 ])('invariant 12: export does not replace %j, unless forced', async ([text, named]) => {
   const home = await homeWith({ KEY, ON: 'true' });

@@ -31,6 +31,7 @@ describe('reading', () => {
     ['PW=c2VjcmV0c2VjcmV0c2VjcmV0c2VjcmV0\nCANARYA=', /:3: .*not NAME=value/],
     ['PW=c2VjcmV0c2VjcmV0c2VjcmV0c2VjcmV0\nCANARY==', /:3: .*not NAME=value/],
     ['TOKEN=\nCANARYx7Qk29fLp0Zr81Vw=', /:3: .*not NAME=value/],
+    ['TOKEN=\nCANARYx7Qk29fL== # prod', /:3: .*not NAME=value/],
     ['CANARY words', /:2: .*not NAME=value/],
     ['PW="CANARY\nB="x"', /:2: .*unclosed/],
     [`PW='CANARY'\\''x'`, /:2: .*after its closing quote/],
@@ -150,6 +151,7 @@ describe('import', () => {
     const { status, message, hint } = await home.error('import --env production');
     expect([status, message]).toEqual([2, expect.stringMatching(/DATABASE_URL.*\.env\.production:1.*\.env\.local:1/)]);
     expect(await home.json('list')).toEqual([]);
+    expect((await home.error('import --env production --dry-run --use-only')).hint).toMatch(/--dry-run --use-only$/);
     await home.bash(hint.split(': ').at(-1));
     expect(await home.ok('get DATABASE_URL')).toBe('postgres://production/app');
   });

@@ -59,3 +59,10 @@ test('a name that was made plain for one value does not stay so for the next', a
     hidden: ['X_PASSWORD'],
   });
 });
+
+test("a password that is also the database's name is not hidden, and import says so", async () => {
+  const home = await homeWith({});
+  const input = 'POSTGRES_DB=shop\nPOSTGRES_PASSWORD=shop';
+  expect(await home.json('import -', { input })).toMatchObject({ too_common_to_hide: ['POSTGRES_PASSWORD'] });
+  expect(await home.ok('run cat', { input })).toBe(input);
+});

@@ -40,6 +40,10 @@ const LIKELY = lines(`
   LLM=claude-3-5-sonnet-20241022
   ORIGINS=https://a.example.com,https://b.example.com
   OIDC_SCOPES=openid profile email
+  SHIPPING_API_URL=https://api.example.com/v1
+  MAILER_DSN=smtp://mail.example.com:1025
+  NODE_OPTIONS=--max-old-space-size=4096
+  CITY=München
   CODEC=vorbis`);
 
 const SECRET = lines(`
@@ -56,6 +60,10 @@ const SECRET = lines(`
   BASIC_AUTH=sunshine
   API_USER=ak_9f8e7d6c5b4a3928
   USERS=admin:sunshine
+  DB_PSW=Starlight
+  ADMIN_USER=admin:12345
+  NTFY_TOPIC=qzkxwvjp
+  REDIS_URL=redis://moonlight@cache:6379
   EXTRA=hunter2
   DATABASE_URL=postgres://app:pw@localhost/app
   CACHE_URL=redis://:sunshine@localhost
@@ -87,6 +95,7 @@ test.for([
   'CorrectHorseBatteryStaple',
   'ABCD-EFGH-IJKL-MNOP',
   'a1b2-c3d4-e5f6',
+  'zotuwe-pakima-lexibo',
   '4111 1111 1111 1111',
 ])('%s is a secret under any name', (value) => {
   expect(plainUnder(value)).toEqual([]);

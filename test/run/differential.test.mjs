@@ -104,12 +104,17 @@ test.for([
     'a command that closes a descriptor',
     `RUN sh -c 'echo a >&3; exec 3>&-; until [ -e go ]; do sleep 0.05; done' 3>&1 >out | { cat; touch go; }`,
   ],
+  ['the last output, while a job lingers', `RUN sh -c 'sleep 1 & printf dum'; echo next`],
+  [
+    'a lock that a lingering job has closed',
+    `(flock 200; RUN bash -c 'sleep 1 200>&- &') 200>lock; flock -n lock echo free`,
+  ],
   ['a real-time signal', `RUN bash -c 'kill -s RTMIN+3 $$' 2>/dev/null; echo $?`],
   ['a script without #!', 'RUN ./plain word'],
   ['a variable that is not UTF-8', `ODD=$'caf\\xe9' RUN printenv ODD >out`],
   ["a script's background job, which ignores Ctrl-C", `RUN sh -c 'kill -INT $$; kill -QUIT $$; echo alive' & wait`],
 ])('%s', async ([name, script], context) => {
-  context.skip(name.includes('real-time') && process.platform !== 'linux', 'needs Linux');
+  context.skip(/real-time|lock/.test(name) && process.platform !== 'linux', 'needs Linux');
   requirePrograms(context, 'perl');
   await compare(script);
 });
@@ -142,5 +147,27 @@ describe('when the terminal closes', () => {
       await expect.poll(() => isRunning(pid)).toBe(survives);
       if (survives) process.kill(pid);
     }
+  });
+});
+
+describe('beside other programs on one terminal', () => {
+  const SERVER = `sh -c 'trap "echo stopped $0; exit 0" INT; echo started $0; while :; do sleep 0.1; done'`;
+
+  test.for([
+    ['another run', 'tvault run --'],
+    ['a bare command', ''],
+  ])('Ctrl-C stops a run and %s under make, and the terminal is left as it was', async ([, second], context) => {
+    requirePrograms(context, 'make');
+    const home = await homeWith();
+    const recipe = SERVER.replaceAll('$', '$$$$');
+    home.write('Makefile', `all: a b\na: ; @tvault run -- ${recipe} a\nb: ; @sleep 1; ${second} ${recipe} b\n`);
+    const terminal = await openTerminal(context, home);
+    terminal.enter('stty -g >before; make -j2');
+    await terminal.shows(/^started a\nstarted b\n/m);
+    terminal.press('C-c');
+    await terminal.shows(/stopped a[^]*stopped b|stopped b[^]*stopped a/);
+    await terminal.atPrompt();
+    terminal.enter('stty -g | cmp - before && echo same');
+    await terminal.shows(/^same$/m);
   });
 });

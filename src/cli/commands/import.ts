@@ -32,7 +32,8 @@ export async function importFiles(invocation: Invocation): Promise<void> {
     throw new TvaultError('usage', '--sealed cannot go with other files.', 'Import them one after the other.');
   const files = sealed === undefined ? filesOf(invocation, named) : [];
   const read = readEnvFiles(files, { ...readOptionsOf(invocation), check: checkImportable });
-  if (invocation.has('env')) requireAgreedOrder(read, files, invocation.text('env')!);
+  if (invocation.has('env'))
+    requireAgreedOrder(read, files, invocation.text('env')!, (others) => invocation.again({ env: false }, others));
   const { entries, references } =
     sealed === undefined
       ? importable(read.values.values())

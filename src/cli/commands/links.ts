@@ -66,9 +66,10 @@ export async function configure(invocation: Invocation): Promise<void> {
     );
   const label = 'the client secret';
   const given = invocation.has('public') ? undefined : givenValue(invocation, label);
-  const downloaded = given?.trimStart().startsWith('{')
-    ? downloadedClient(given, invocation.text('client-id'))
-    : undefined;
+  const downloaded =
+    given !== undefined && /^\s*\{|"client_secret"/.test(given)
+      ? downloadedClient(given, invocation.text('client-id'))
+      : undefined;
   const settings: ClientSettings = {
     client_id: downloaded?.client_id ?? invocation.text('client-id') ?? '',
     authorization_url: invocation.text('authorization-url'),

@@ -101,5 +101,5 @@ function endLikeChild({ ending, outputs }: Outcome): void {
   if (hidden?.size) note(`${alteredNotice(hidden)}${isTerminal(2) ? '; --no-redact leaves it as it is' : ''}.`);
 
   if ('status' in ending) exitNow(ending.status);
-  else dieBy(ending.signal, ending.byKey);
+  else dieBy(ending.signal);
 }

@@ -50,7 +50,8 @@ function readAllowed(
       check: (each, problems) => mayImport(each) && checkImportable(each, problems),
     });
     const overridden = read.overridden.filter(mayImport);
-    if (environment) requireAgreedOrder({ ...read, overridden }, files, environment);
+    if (environment)
+      requireAgreedOrder({ ...read, overridden }, files, environment, (others) => JSON.stringify({ files: others }));
     const all = [...read.values.values()];
     const allowed = all.filter(mayImport);
     return {
