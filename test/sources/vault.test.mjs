@@ -61,7 +61,7 @@ test('a reference is resolved at each use, redacted and audited, and its value i
     stderr: expect.stringMatching(/^tvault: withheld VAULT_TOKEN,.*--keep-env NAME[^\n]*\ntvault: hid DB [^\n]*\n$/),
   });
   expect(await home.tvault(['run', '--keep-env', 'VAULT_TOKEN', '-c', 'echo {{vault:DB}} $VAULT_TOKEN'])).toMatchObject(
-    { stdout: '«vault:DB» «vault:VAULT_TOKEN»\n', stderr: '' },
+    { stdout: '«vault:DB» «vault:VAULT_TOKEN»\n', stderr: expect.stringMatching(/^tvault: hid [^\n]*\n$/) },
   );
   await home.admin(`${home.mount}/data/app`, { data: { password: 'second-dummy-value' } });
   expect([await home.ok('get DB', LOCKED), await home.ok('get FIRST')]).toEqual(['second-dummy-value', KEY]);
