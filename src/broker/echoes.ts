@@ -1,6 +1,6 @@
 import { finished } from 'node:stream/promises';
 import { Matcher, Redactor } from '../redact/index.js';
-import type { Patterns } from '../redact/matcher.js';
+import type { Patterns } from '../redact/patterns.js';
 import { type Chunks, decoderFor } from './codings.js';
 import type { Header } from './headers.js';
 import { HoldBack } from './hold-back.js';
@@ -11,7 +11,7 @@ const MAX_WAITING_BYTES = 4 * 1024 * 1024;
 /** Puts a handle in the place of each value in one response. */
 export class Echoes {
   constructor(
-    private readonly forms: { patterns: Patterns; longest: number },
+    private readonly patterns: Patterns,
     /** Called for each secret that is caught, with its key. */
     private readonly standIn: (key: string) => string,
   ) {}
@@ -34,14 +34,14 @@ export class Echoes {
   /** After a failure, what is held back stays so. */
   async *inStream(chunks: Chunks, byLine: boolean): AsyncIterable<Buffer[]> {
     const redactor = this.newRedactor();
-    const holdBack = new HoldBack(this.forms.longest, byLine);
+    const holdBack = new HoldBack(this.patterns.longest, byLine);
     for await (const chunk of chunks) yield redactor.write(chunk, holdBack.after(chunk));
     yield redactor.end();
   }
 
   /** Passes compressed bytes as they are, once they and what they decode to have been searched. An echo ends it. */
   async *inStoredFile(chunks: Chunks, coding: string): AsyncIterable<Buffer[]> {
-    const { window } = new HoldBack(this.forms.longest, false);
+    const { window } = new HoldBack(this.patterns.longest, false);
     const [raw, plain] = [this.newSearch(), this.newSearch()];
     const waiting: { chunk: Buffer; rawEnd: number; plainEnd: number }[] = [];
     let decoder: ReturnType<typeof decoderFor> | undefined;
@@ -79,7 +79,7 @@ export class Echoes {
   /** `passed` says how many bytes have been searched, and throws if they hold a value. */
   private newSearch(): { matcher: Matcher; passed: () => number } {
     let found: string | undefined;
-    const matcher = new Matcher(this.forms.patterns, ({ name }) => (found = name));
+    const matcher = new Matcher(this.patterns, ({ owner }) => (found = this.patterns.names[owner]));
     const passed = (): number => {
       if (found === undefined) return matcher.position;
       this.standIn(found);
@@ -89,6 +89,6 @@ export class Echoes {
   }
 
   private newRedactor(): Redactor {
-    return new Redactor(this.forms.patterns, this.standIn);
+    return new Redactor(this.patterns, { markerOf: this.standIn });
   }
 }

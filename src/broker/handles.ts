@@ -1,6 +1,6 @@
 import { compilePatterns } from '../redact/index.js';
 import { markerFor } from '../redact/marker.js';
-import type { Patterns } from '../redact/matcher.js';
+import type { Patterns } from '../redact/patterns.js';
 import type { Rules } from '../vault/records.js';
 import { type HostRule, parseHost } from './hosts.js';
 import { spellingsOf } from './places.js';
@@ -49,7 +49,7 @@ export class Handles {
   readonly byId = new Map<string, Handle>();
   /** Every value that was ever held, with its key: a server can echo one after it has been replaced. */
   private readonly values = new Map<string, string>();
-  private compiled?: { patterns: Patterns; longest: number };
+  private compiled?: Patterns;
 
   hold(lease: Lease): Held {
     const state = { lease, hosts: lease.rules.hosts!.map((text) => parseHost(text)), unavailable: undefined };
@@ -71,12 +71,12 @@ export class Handles {
   }
 
   /** What to look for in responses. Matches are named by key. */
-  get echoes(): { patterns: Patterns; longest: number } {
+  get echoes(): Patterns {
     if (this.compiled) return this.compiled;
-    const patterns = compilePatterns(
-      [...this.values].flatMap(([each, name]) => spellingsOf(each).map((value) => ({ name, value, everywhere: true }))),
+    const secrets = [...this.values].flatMap(([each, name]) =>
+      spellingsOf(each).map((value) => ({ name, value, everywhere: true })),
     );
-    return (this.compiled = { patterns, longest: Math.max(patterns.exact.longest, patterns.wrapping.longest) });
+    return (this.compiled = compilePatterns({ secrets }));
   }
 
   get hidden(): { name: string; value: string }[] {

@@ -1,7 +1,6 @@
-const NEWLINE = 0x0a;
+import { WRAPPED } from '../redact/pace.js';
 
-/** The end of a line that base64 or hex may have been wrapped at. */
-const WRAPPED = /(?:[\w+/-]{32}|(?:^|\s)[\w+/-]{16,})\r?\n$/;
+const NEWLINE = 0x0a;
 
 /**
  * Says how far a response may go out. It knows no secret, only how long the longest form is:

@@ -1,6 +1,6 @@
 import { TvaultError } from '../errors.js';
 import { readText } from '../formats/text.js';
-import type { Secret } from '../redact/forms.js';
+import type { Secret } from '../redact/secret.js';
 import type { Invocation } from './invocation.js';
 
 const MAX_FILE_BYTES = 64 * 1024;
@@ -34,7 +34,7 @@ export function passphrasesToHide(invocation: Invocation): Secret[] {
   ];
   const identities = process.env.TVAULT_IDENTITY_KEY?.match(/AGE-SECRET-KEY-\S+/g) ?? [];
   return [
-    ...values.flatMap((value) => (value ? { name: 'passphrase', value } : [])),
+    ...[...new Set(values)].flatMap((value) => (value ? { name: 'passphrase', value } : [])),
     ...identities.map((value) => ({ name: 'identity', value })),
   ];
 }

@@ -4,7 +4,7 @@ import { TvaultError } from '../errors.js';
 import type { SealedSecret } from '../formats/sealed.js';
 import { keysIn, readIdentity } from '../operations/identities.js';
 import { unseal } from '../operations/unseal.js';
-import type { Secret } from '../redact/forms.js';
+import type { Secret } from '../redact/secret.js';
 import type { Invocation } from './invocation.js';
 
 export { contextOf } from '../operations/unseal.js';

@@ -72,4 +72,12 @@ export function looksRandom(run: string): boolean {
   return words.some((word) => word.length > LONGEST_WORD) || (words.length > 3 && run.length < 3 * words.length);
 }
 
+/** Whether it is clearly words, as people write them: `database`, `accessToken` or `NO_COLOR`. */
+export function isWordy(text: string): boolean {
+  const words = text.split(/[ _.-]+/).filter(Boolean);
+  if (!words.every((word) => /^(?:[A-Z]+|[A-Za-z][a-z]*(?:[A-Z][a-z]{2,})*)$/.test(word))) return false;
+  const letters = words.join('');
+  return letters.length >= 3 && wordLikeness(letters) >= 6;
+}
+
 export const hasRandomPart = (text: string): boolean => (text.match(/[A-Za-z0-9]+/g) ?? []).some(looksRandom);

@@ -6,7 +6,7 @@ import { TvaultError } from '../errors.js';
 import { MIN_HIDDEN_LENGTH } from '../guess/hiding.js';
 import { chosenProject } from '../operations/current-project.js';
 import { checkName } from '../operations/validate.js';
-import { compilePatterns, Redactor } from '../redact/index.js';
+import { compilePatterns, Pace, Redactor } from '../redact/index.js';
 import { folderFrom } from '../vault/folder.js';
 import { currentWay, routeThrough, wayInEnvironment } from './route.js';
 
@@ -62,13 +62,22 @@ export function createRedactor(
     values instanceof Map ? [...(values as Map<string, string>)] : Object.entries(values);
   const hidden = entries.map(([key, value]) => {
     if (typeof value === 'string' && value.length >= MIN_HIDDEN_LENGTH)
-      return { name: Array.isArray(values) ? 'secret' : key, value };
+      return { name: Array.isArray(values) ? 'secret' : key, value, isGiven: true };
     const message = `Value ${key} is not a string of ${MIN_HIDDEN_LENGTH} characters or more, so it cannot be hidden.`;
     throw new TvaultError('invalid_input', message, 'Leave it out.');
   });
-  const redactor = new Redactor(compilePatterns(hidden));
-  return new Transform({
-    transform: (chunk: Buffer, _encoding, done) => done(null, Buffer.concat(redactor.write(chunk))),
-    flush: (done) => done(null, Buffer.concat(redactor.end())),
+  const redactor = new Redactor(compilePatterns({ secrets: hidden }));
+  const pace = new Pace(redactor, (pieces) => stream.push(Buffer.concat(pieces)));
+  const stream = new Transform({
+    transform(chunk: Buffer, _encoding, done) {
+      const output = Buffer.concat(pace.write(chunk));
+      pace.wait();
+      done(null, output);
+    },
+    flush(done) {
+      pace.stopWaiting();
+      done(null, Buffer.concat(redactor.end()));
+    },
   });
+  return stream;
 }

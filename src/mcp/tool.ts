@@ -5,7 +5,7 @@ import type { Policy, Right } from '../operations/policy.js';
 import type { Action, Input, Request, Result } from '../operations/registry.js';
 import type { Selectors } from '../operations/selection.js';
 import { checkName } from '../operations/validate.js';
-import type { Secret } from '../redact/forms.js';
+import type { Secret } from '../redact/secret.js';
 import type { Contents } from '../vault/contents.js';
 import type { Address } from '../web/server.js';
 import type { Paths } from './paths.js';

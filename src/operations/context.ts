@@ -12,7 +12,7 @@ export interface Caller {
 /** Enough to use and reveal secrets, which a sealed file can supply too. */
 export interface ReadContext extends Pick<
   Context,
-  'contents' | 'project' | 'policy' | 'touch' | 'fetched' | 'unfetched'
+  'contents' | 'project' | 'policy' | 'touch' | 'fetched' | 'unfetched' | 'isResident'
 > {
   readonly keys: Pick<Keys, 'openValue' | 'openFile'>;
 }
@@ -28,6 +28,8 @@ export interface Context {
   readonly policy?: Policy;
   /** False when the unlock agent stands in for it, and for an MCP client or a web page. */
   readonly hasPassphrase: boolean;
+  /** This is the unlock agent, which can keep what it has worked out. */
+  readonly isResident?: boolean;
   /** The values that the caller has fetched, by reference. */
   readonly fetched?: ReadonlyMap<string, string>;
   /** The references that an operation needs besides, each with a secret's name. */

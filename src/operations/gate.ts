@@ -123,6 +123,7 @@ export class Gate {
         now: new Date().toISOString(),
         policy,
         hasPassphrase,
+        isResident: this.passphrase === undefined,
         fetched: new Map(passage.fetched),
         unfetched,
         touch: trail.touch,

@@ -1,14 +1,11 @@
-// Credential files on their way to a child, and what of them is hidden in output.
-import { isUtf8 } from 'node:buffer';
+// Credential files on their way to a child.
 import { TvaultError } from '../errors.js';
-import type { Secret } from '../redact/forms.js';
 import { isWithheld } from '../run/environment.js';
 import type { GivenFile, Mode } from '../sandbox/guest.js';
 import { isInside } from '../system/files.js';
 import type { ReadContext } from './context.js';
-import { isRevealable } from './exposure.js';
 import { filesOf, type FoundFile, placeOf, requireFile } from './file-catalog.js';
-import { isUseOnlyUnder, requireKeysAllowed } from './policy.js';
+import { requireKeysAllowed } from './policy.js';
 
 /** With no names, all of the project's that the mode can give. */
 export function chooseFiles(
@@ -66,26 +63,3 @@ export function giveFiles(
   }
   return given;
 }
-
-/** What must not show of these projects' files. */
-export function hiddenInFiles(
-  context: ReadContext,
-  projects: readonly string[],
-  nameOf = ({ record }: FoundFile): string => record.name,
-): Secret[] {
-  const { contents, keys, policy } = context;
-  const all = contents.unrestricted(() => projects.flatMap((project) => [...filesOf(contents, project).values()]));
-  return [...new Map(all.map((found) => [found.record, found])).values()].flatMap((found) => {
-    const { project, record } = found;
-    const isDenied = !contents.files(project).has(record.name);
-    const isGuarded = isDenied || !isRevealable(record.exposure) || isUseOnlyUnder(policy, record.name);
-    if (record.exposure === 'plain' || (policy?.redact_output === false && !isGuarded)) return [];
-    return { name: isDenied ? 'hidden' : nameOf(found), value: asValue(keys.openFile(project, record)) };
-  });
-}
-
-/** Of a binary file, its base64 is hidden; as a value of several lines, that is found however it is wrapped. */
-const asValue = (bytes: Buffer): string =>
-  isUtf8(bytes) && !bytes.includes(0)
-    ? bytes.toString().replace(/^\ufeff/, '')
-    : bytes.toString('base64').replace(/.{76}/g, '$&\n');

@@ -1,67 +1,85 @@
-// Which values are kept out of output. A reference that was not fetched has none to hide.
+// Which values are kept out of output, and which of them in pieces too. A reference that was not fetched has none to hide.
+import { isUtf8 } from 'node:buffer';
 import { isTooCommonToHide } from '../guess/hiding.js';
-import type { Secret } from '../redact/forms.js';
+import { hasRandomPart } from '../guess/randomness.js';
+import { finish, prepare } from '../redact/prepare.js';
+import type { Hidden, Secret } from '../redact/secret.js';
 import type { SecretRecord } from '../vault/records.js';
 import { secretsIn } from './catalog.js';
 import type { ReadContext } from './context.js';
 import { isRevealable } from './exposure.js';
-import { hiddenInFiles } from './given-files.js';
-import type { Found } from './lookup.js';
+import { type Found, lineageOf } from './lookup.js';
 import { isSingledOut, isUseOnlyUnder } from './policy.js';
 import { knownValueOf, valueOf } from './references.js';
 
-export function hiddenFromChild(context: ReadContext, given: ReadonlyMap<SecretRecord, Found>): Secret[] {
-  const { contents, project, policy } = context;
-  // Under a policy, a command must not show another project's values either.
-  const rest = contents.unrestricted(() => secretsIn(contents, policy ? undefined : project));
-  const all = [...given.values(), ...rest.filter(({ record }) => !given.has(record))];
-  const inFiles = hiddenInFiles(context, policy ? contents.unrestricted(() => contents.projectNames()) : [project]);
-  if (!policy) return [...hiddenValues(context, all), ...inFiles];
-
-  // A policy cannot turn off the hiding of what it denies or makes use-only, and a denied secret goes unnamed.
-  return all
-    .flatMap(({ project: holder, record }) => {
-      const isDenied = !contents.secret(holder, record.name);
-      const isGuarded = isDenied || !isRevealable(record.exposure) || isUseOnlyUnder(policy, record.name);
-      const isHidden =
-        record.exposure === 'plain' ? isSingledOut(policy, record.name) : isGuarded || policy.redact_output;
-      const value = isHidden ? knownValueOf(context, { project: holder, record }) : undefined;
-      return value === undefined ? [] : { name: isDenied ? 'hidden' : record.name, value };
-    })
-    .concat(inFiles);
+/** One version of a value or of a credential file. */
+interface Stored extends Found {
+  readonly isFile: boolean;
+  /** An earlier version, or a deleted or overridden one. */
+  readonly isOld: boolean;
 }
 
-/** What a filter hides. `sources` has references fetched for it. */
-export const valuesToHide = (context: ReadContext, { sources }: { sources?: boolean } = {}): Secret[] => [
-  ...hiddenValues(context, secretsIn(context.contents, context.project), sources),
-  ...hiddenInFiles(context, [context.project]),
-];
+interface Choice {
+  /** The projects to look in, besides the current one. */
+  readonly everywhere: boolean;
+  readonly isGiven: (stored: Stored) => boolean;
+  /** Undefined leaves it visible. */
+  readonly nameOf: (stored: Stored) => string | undefined;
+  /** References are fetched for it. */
+  readonly sources?: boolean;
+}
 
-/** What a scan looks for, named PROJECT/NAME, the project's own first. */
-export function valuesToFind(
+const unlessPlain = ({ record }: Stored): string | undefined => (record.exposure === 'plain' ? undefined : record.name);
+
+/** Whoever runs a filter could have had any value that is not brokered. */
+const isWithinReach = ({ record, isOld }: Stored): boolean => !isOld && record.exposure !== 'brokered';
+
+/** `given` are the values and files that the command gets, or gets a handle for. */
+export function hiddenFromChild(
+  context: ReadContext,
+  given: ReadonlySet<SecretRecord>,
+  alsoIn: readonly Found[] = [],
+): Hidden {
+  const { contents, policy } = context;
+  const isGiven = (stored: Stored): boolean => given.has(stored.record) && isWithinReach(stored);
+  if (!policy) return hide(context, { everywhere: false, isGiven, nameOf: unlessPlain }, alsoIn);
+  // A policy cannot turn off the hiding of what it denies or makes use-only, and a denied secret goes unnamed.
+  function nameOf({ project, record: { name, exposure }, isFile, isOld }: Stored): string | undefined {
+    const isDenied = !contents.shows(project, name);
+    const isGuarded = isDenied || !isRevealable(exposure) || isUseOnlyUnder(policy, name);
+    const isHidden =
+      exposure === 'plain' ? !isFile && !isOld && isSingledOut(policy!, name) : isGuarded || policy!.redact_output;
+    return isHidden ? (isDenied ? 'hidden' : name) : undefined;
+  }
+  // Under a policy, a command must not show another project's values either.
+  return hide(context, { everywhere: true, isGiven, nameOf }, alsoIn);
+}
+
+export const hiddenByFilter = (context: ReadContext, { sources }: { sources?: boolean }): Hidden =>
+  hide(context, { everywhere: false, isGiven: isWithinReach, nameOf: unlessPlain, sources });
+
+/** What a scan looks for. Each is named by JSON: its project, its name and, unless it is in use, its version. */
+export function hiddenFromScan(
   context: ReadContext,
   { everywhere, sources }: { everywhere: boolean; sources?: boolean },
-): Secret[] {
-  const { contents, project } = context;
-  const others = everywhere ? secretsIn(contents).filter((each) => each.project !== project) : [];
-  const name = (each: Found): string => `${each.project}/${each.record.name}`;
-  return [
-    ...hiddenValues(context, [...secretsIn(contents, project), ...others], sources, name),
-    ...hiddenInFiles(context, [project, ...(everywhere ? contents.projectNames() : [])], name),
-  ];
+): Hidden {
+  const nameOf = (stored: Stored): string | undefined =>
+    unlessPlain(stored) &&
+    JSON.stringify([stored.project, stored.record.name, ...(stored.isOld ? [stored.record.version] : [])]);
+  return hide(context, { everywhere, isGiven: isWithinReach, nameOf, sources });
 }
 
-function hiddenValues(
-  context: ReadContext,
-  secrets: readonly Found[],
-  fetches = false,
-  nameOf = ({ record }: Found): string => record.name,
-): Secret[] {
-  const shown = plainValuesOf(context);
-  return secrets
-    .filter(({ record }) => record.exposure !== 'plain')
-    .map((found) => ({ name: nameOf(found), value: (fetches ? valueOf : knownValueOf)(context, found) }))
-    .filter((secret): secret is Secret => secret.value !== undefined && !isTooCommonToHide(secret.value, shown));
+/** The values that a text of this many bytes could hold. The rest are not opened. */
+export function valuesThatFit(context: ReadContext, bytes: number, everywhere: boolean): Secret[] {
+  // A sealed value is base64 of 40 bytes more.
+  const fits = ({ record }: Stored): boolean =>
+    record.exposure !== 'plain' && (record.value.length * 3) / 4 - 42 <= bytes;
+  return context.contents
+    .unrestricted(() => storedIn(context, everywhere).filter(fits))
+    .flatMap((stored) => {
+      const value = stored.isFile ? textOfFile(context, stored) : knownValueOf(context, stored);
+      return value === undefined ? [] : { name: stored.record.name, value };
+    });
 }
 
 /** The project's settings, worked out when first asked for. */
@@ -74,4 +92,77 @@ export function plainValuesOf({ contents, keys, project }: ReadContext): () => R
         .filter(isPlain)
         .map((found) => keys.openValue(found.project, found.record)),
     ));
+}
+
+function hide(
+  context: ReadContext,
+  { everywhere, isGiven, nameOf, sources }: Choice,
+  alsoIn: readonly Found[] = [],
+): Hidden {
+  const plainValues = plainValuesOf(context);
+  const elsewhere = alsoIn.map((found): Stored => ({ ...found, isFile: false, isOld: false }));
+  const all = [...context.contents.unrestricted(() => storedIn(context, everywhere)), ...elsewhere];
+  const secrets: Secret[] = [];
+  for (const stored of all) {
+    const { record, isFile, isOld } = stored;
+    const name = nameOf(stored);
+    if (name === undefined) continue;
+    if (isFile) {
+      secrets.push(new FileSecret(name, isGiven(stored), record, () => textOfFile(context, stored)));
+      continue;
+    }
+    const value = (sources && !isOld ? valueOf : knownValueOf)(context, stored);
+    if (value === undefined) continue;
+    // An earlier version may be the very value that has since been made plain.
+    if (record.exposure !== 'plain' && (isOld ? plainValues().has(value) : isTooCommonToHide(value, plainValues)))
+      continue;
+    secrets.push({ name, value, isGiven: isGiven(stored), key: record.ref === undefined ? record : undefined });
+  }
+  const shown = secrets.some((secret) => secret.isGiven) ? [...plainValues()].filter(hasRandomPart) : [];
+  // The unlock agent keeps what it works out, so that a command starts at once. It then sends no value that was not given.
+  return context.isResident ? { secrets: [], prepared: finish(prepare(secrets, shown)) } : { secrets, shown };
+}
+
+/** Those in use come first, and the current project's before the others, since the first names a value that several have. */
+function storedIn({ contents, project }: ReadContext, everywhere: boolean): Stored[] {
+  const lineage = contents.project(project) ? lineageOf(contents, project) : [];
+  const [inUse, old]: [Stored[], Stored[]] = [[], []];
+  for (const holder of new Set([...lineage, ...(everywhere ? contents.projectNames() : [])])) {
+    const nearer = lineage.slice(0, Math.max(0, lineage.indexOf(holder)));
+    for (const [list, isFile] of [
+      [contents.secrets(holder), false],
+      [contents.deleted(holder), false],
+      [contents.files(holder), true],
+    ] as const) {
+      for (const record of list.values()) {
+        const isOverridden = !everywhere && !isFile && nearer.some((each) => contents.secret(each, record.name));
+        const isOld = record.deleted_at !== undefined || isOverridden;
+        (isOld ? old : inUse).push({ project: holder, record, isFile, isOld });
+        if (record.version === 1) continue;
+        for (const earlier of contents.history(holder, record.name, isFile ? 'file-history' : 'history').toReversed())
+          old.push({ project: holder, record: earlier, isFile, isOld: true });
+      }
+    }
+  }
+  return [...inUse, ...old];
+}
+
+/** A file is opened only if its work has not been kept, since there may be many large ones. */
+class FileSecret implements Secret {
+  constructor(
+    readonly name: string,
+    readonly isGiven: boolean,
+    readonly key: object,
+    private readonly open: () => string,
+  ) {}
+
+  get value(): string {
+    return this.open();
+  }
+}
+
+/** Of a binary file, its base64 is hidden. */
+function textOfFile({ keys }: ReadContext, { project, record }: Found): string {
+  const bytes = keys.openFile(project, record);
+  return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString().replace(/^\ufeff/, '') : bytes.toString('base64');
 }

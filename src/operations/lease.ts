@@ -1,7 +1,7 @@
 // What a broker is given of a brokered secret.
 import type { Lease } from '../broker/handles.js';
 import { TvaultError } from '../errors.js';
-import type { Secret } from '../redact/forms.js';
+import type { Hidden } from '../redact/secret.js';
 import { rulesOf } from '../vault/records.js';
 import type { ReadContext } from './context.js';
 import { type Found, requireSecret, secretsOf } from './lookup.js';
@@ -40,11 +40,11 @@ export function leaseSecrets(context: ReadContext, selectors: Selectors): [varia
 export function leaseForRequest(
   context: ReadContext,
   { names }: { names: readonly string[] },
-): { leases: Lease[]; hidden: Secret[] } {
+): { leases: Lease[]; hidden: Hidden } {
   for (const name of names) requireSecret(context.contents, context.project, name);
   return {
     leases: leaseSecrets(context, { only: names }).map(([, lease]) => lease),
-    hidden: hiddenFromChild(context, new Map()),
+    hidden: hiddenFromChild(context, new Set()),
   };
 }
 

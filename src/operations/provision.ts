@@ -63,8 +63,8 @@ export async function withProvisions<Result extends { readonly ending: Ending }>
       scratch,
     };
     launch = await prepareGuest({ ...guest, startBroker: needsBroker ? startBroker : undefined }).catch(
-      (error: unknown) => {
-        throw withoutHidden(error, grant.hidden);
+      async (error: unknown) => {
+        throw await withoutHidden(error, grant.hidden);
       },
     );
     const result = await run({ ...launch.command, isSandbox: sandbox.mode !== 'host' });

@@ -1,7 +1,7 @@
 import { askForValues, storeEntered } from './entered.js';
 import { exportEnvironment, exportValues } from './export.js';
 import { addFile, getFile, removeFile, rollBackFile } from './files.js';
-import { valuesToFind, valuesToHide } from './hiding.js';
+import { hiddenByFilter, hiddenFromScan } from './hiding.js';
 import { deleteSecrets, getSecret, purgeSecrets, rollBack, undeleteSecrets } from './history.js';
 import { importValues } from './import.js';
 import { leaseForRequest, leaseSecrets } from './lease.js';
@@ -57,8 +57,8 @@ export const OPERATIONS = {
   'http-request': { act: leaseForRequest, writes: false },
   review: { act: findHiddenSettings, writes: false },
   sources: { act: listReferences, writes: false },
-  redact: { act: valuesToHide, writes: false },
-  scan: { act: valuesToFind, writes: false },
+  redact: { act: hiddenByFilter, writes: false },
+  scan: { act: hiddenFromScan, writes: false },
 };
 
 export type Action = keyof typeof OPERATIONS;

@@ -10,7 +10,7 @@ import type { Context } from './context.js';
 import { NO_PROTECTION, type Protection, protectionAsked, requireRightToLoosen } from './exposure.js';
 import { findSecret, predecessorOf, requireOwnSecret } from './lookup.js';
 import { requireKeysAllowed } from './policy.js';
-import { plainValuesOf, valuesToHide } from './hiding.js';
+import { plainValuesOf, valuesThatFit } from './hiding.js';
 import { requireRightToRefer } from './references.js';
 import { type Named, namesChosen } from './selection.js';
 import { checkDescription, checkName, checkValue } from './validate.js';
@@ -141,7 +141,11 @@ function describe(context: Context, details: Details, value: string, current?: S
   if (!description) return undefined;
   checkDescription(name, description);
   // Another secret may be an everyday word, so only a long one counts.
-  const others = details.description ? valuesToHide(context).filter((other) => other.value.length >= 12) : [];
+  const others = details.description
+    ? valuesThatFit(context, Buffer.byteLength(description), false).filter(
+        (other) => other.value.length >= 12 && context.contents.shows(context.project, other.name),
+      )
+    : [];
   const shown = [{ name, value: value.trim() }, ...others].find(
     (each) => !isTooShortToHide(each.value) && !isEverydayValue(each.value) && description.includes(each.value),
   );

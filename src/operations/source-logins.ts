@@ -1,4 +1,4 @@
-import type { Secret } from '../redact/forms.js';
+import type { Secret } from '../redact/secret.js';
 import { parseUri, SOURCES } from '../sources/uri.js';
 
 /**
@@ -16,5 +16,5 @@ export function withholdLogins(
   for (const name of names) inherited.delete(name);
   // Hiding a path, or a development server's `root`, would wreck ordinary output.
   const hidden = logins.filter(([, value]) => value.length >= 16 && !/^(?:\/|https?:)/.test(value));
-  return { names, hidden: hidden.map(([name, value]) => ({ name, value })) };
+  return { names, hidden: hidden.map(([name, value]) => ({ name, value, isGiven: kept.includes(name) })) };
 }

@@ -1,12 +1,14 @@
 import { asTvaultError, TvaultError } from '../errors.js';
-import type { Secret } from '../redact/forms.js';
+import type { Secret } from '../redact/secret.js';
 import { withoutValues } from '../redact/marker.js';
-import { DEFAULT_PROJECT, isScope, NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
+import { isScope, NAME_PATTERN, PROJECT_PATTERN } from '../vault/records.js';
 import type { Caller, Context } from './context.js';
 import { inProject } from './lookup.js';
 import { type Policy, requireKeysAllowed } from './policy.js';
 import { record, tryToRecord } from './record.js';
-import { valuesToFind, valuesToHide } from './hiding.js';
+import { valuesThatFit } from './hiding.js';
+
+const MAX_NAME_BYTES = 255;
 
 export interface Attempt {
   readonly action: string;
@@ -42,9 +44,7 @@ export class Trail {
     const { action, project, asked, writes } = this.attempt;
     // Opening every project for each run would be slow, so that is kept for a name that looks like a token.
     const suspects = (name: string): Secret[] =>
-      /^(?=.*\d)[^/]{12,}$/.test(name)
-        ? allValues(context)
-        : context.contents.unrestricted(() => valuesToHide(context));
+      valuesThatFit(context, Buffer.byteLength(name), /^(?=.*\d)[^/]{12,}$/.test(name));
     const program = asked?.program && programName(asked.program, suspects(asked.program));
     record(
       this.folder,
@@ -57,7 +57,10 @@ export class Trail {
   failed(failure: unknown, context?: Context): TvaultError {
     const { action, project = '', asked = {}, policy } = this.attempt;
     const { code, message, hint, names } = explained(asTvaultError(failure), policy);
-    const values = allValues(context);
+    const values = allValues(
+      context,
+      Buffer.byteLength(JSON.stringify([message, project, names, asked.program, this.files])) + MAX_NAME_BYTES,
+    );
     // A marker must not name a secret that a policy may deny.
     const unnamed = values.map(({ value }) => ({ name: 'hidden', value }));
     const clean = (text: string): string => withoutValues(text, unnamed);
@@ -99,13 +102,9 @@ function elsewhere({ contents, project, policy }: Context, name = ''): string | 
   return contents.projectNames().find((each) => !isScope(each) && contents.secret(each, name));
 }
 
-function allValues(context?: Context): Secret[] {
+function allValues(context: Context | undefined, bytes: number): Secret[] {
   try {
-    return (
-      context?.contents.unrestricted(() =>
-        valuesToFind({ ...context, project: DEFAULT_PROJECT }, { everywhere: true }),
-      ) ?? []
-    );
+    return context ? valuesThatFit(context, bytes, true) : [];
   } catch {
     // The error that is being reported matters more.
     return [];

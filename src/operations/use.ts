@@ -2,7 +2,7 @@ import { newHandle } from '../broker/handle-shape.js';
 import type { Lease } from '../broker/handles.js';
 import { TvaultError } from '../errors.js';
 import { hasReference, resolveReferences } from '../formats/references.js';
-import type { Secret } from '../redact/forms.js';
+import { type Hidden, NOTHING_HIDDEN } from '../redact/secret.js';
 import { isWithheld } from '../run/environment.js';
 import { placeholderVariable } from '../run/placeholders.js';
 import type { GivenFile, Mode } from '../sandbox/guest.js';
@@ -39,8 +39,8 @@ export interface Grant {
   readonly handles: [handle: string, lease: Lease][];
   /** The references whose sources it must not reach by itself: those given, or all where a model chooses. */
   readonly references: string[];
-  /** What to hide in the child's output, with what it was given first. */
-  readonly hidden: Secret[];
+  /** What to hide in the child's output. */
+  readonly hidden: Hidden;
   /** Names that belong to tvault's own variables, which no child gets. */
   readonly withheld: string[];
   /** Variables that come from an env file, although the vault has them, because they were not selected. */
@@ -55,10 +55,12 @@ export interface Grant {
 export function grantToChild(context: ReadContext, request: RunRequest): Grant {
   const { contents, project, touch } = context;
   const given = new Map<SecretRecord, Found>();
+  const fromElsewhere: Found[] = [];
   const handles = new Map<SecretRecord, [string, Lease]>();
   function give(found: Found, askedIn = project): string {
     const { record } = found;
     if (request.mode !== 'host' && askedIn !== project) requireNotHostOnly(contents, askedIn, 'given to a sandbox');
+    if (askedIn !== project) fromElsewhere.push(found);
     given.set(record, found);
     if (record.exposure !== 'brokered') return valueOf(context, found);
     if (!handles.has(record)) handles.set(record, [newHandle(), leaseOf(context, found, askedIn)]);
@@ -118,7 +120,9 @@ export function grantToChild(context: ReadContext, request: RunRequest): Grant {
     references: (context.policy ? contents.unrestricted(() => secretsIn(contents)) : [...given.values()]).flatMap(
       ({ record }) => record.ref ?? [],
     ),
-    hidden: request.redact ? hiddenFromChild(context, given) : [],
+    hidden: request.redact
+      ? hiddenFromChild(context, new Set([...given.keys(), ...chosenFiles.map(({ record }) => record)]), fromElsewhere)
+      : NOTHING_HIDDEN,
     withheld,
     unselected,
     filesLeftOut,

@@ -4,10 +4,8 @@
 export const BYTES_BEFORE = 16;
 export const BYTES_AFTER = 2;
 
-/** These end in a letter or a digit, yet a word can start right after: `\n`, `%3A`, a terminal code, and `-p`. */
-const NO_PART_OF_A_WORD =
-  // eslint-disable-next-line no-control-regex
-  /(?:\\(?:[bfnrtv0]|u[\da-f]{4}|x[\da-f]{2}|\d{3})|%[\da-f]{2}|\x1b(?:\[[\d:;?]*[a-z]|\(B)|(?:^|[\s"',[])-[a-z])$/i;
+/** These end in a letter or a digit, yet a word can start right after: `\n`, `%3A` and `-p`. */
+const NO_PART_OF_A_WORD = /(?:\\(?:[bfnrtv0]|u[\da-f]{4}|x[\da-f]{2}|\d{3})|%[\da-f]{2}|(?:^|[\s"',[])-[a-z])$/i;
 
 export const startsToken = (before: string, token: string): boolean =>
   !/^\w/.test(token) ||

@@ -98,6 +98,9 @@ function shellForms(text: string): string[] {
   return [
     ...(inner === text || inner.length >= 8 ? quoted : [text.replaceAll("'", `'\\''`)]),
     text.replace(/["$`\\]/g, '\\$&'), // declare -p
+    text.replaceAll('"', '""'), // CSV
+    text.replaceAll("'", "''"), // YAML and SQL
+    inDollarQuotes.replaceAll("\\'", "'"), // Node's inspect and Python's repr, in another kind of quote
     text.replace(/[ !"$&'()*,;<>?[\\\]^`{|}]|^[#~]|(?<=[:=])~/g, '\\$&'), // bash's printf %q
     text.replace(/[ "#$&'()*;<>?[\\\]^`{|}~]|^=/g, '\\$&').replace(/[\0-\x1f\x7f]/g, (byte) => `$'${cEscape(byte)}'`), // zsh's
     inDollarQuotes,

@@ -1,38 +1,55 @@
+// A gap is three numbers: the offset of the first byte after it, how many bytes have been left out up to there, and
+// how many breaks there have been.
+const FIELDS = 3;
+
 /** Remembers where bytes were left out of a stream, to map offsets in what remains back to the source. */
 export class Gaps {
-  /** Pairs of (offset of the first byte after a gap, bytes left out before it in all). */
-  private entries = new Float64Array(64);
+  private entries = new Float64Array(64 * FIELDS);
   private first = 0;
   private last = 0;
 
-  add(offset: number, length: number): void {
-    const total = this.entries[this.last + 1]! + length;
-    if (this.entries[this.last] !== offset) {
-      if (this.last + 2 === this.entries.length) this.makeRoom();
-      this.last += 2;
-      this.entries[this.last] = offset;
+  /** `breaks` is 1 for a line end or a cursor movement, and 0 for a colour code. */
+  add(offset: number, length: number, breaks: number): void {
+    let { entries, last } = this;
+    const leftOut = entries[last + 1]! + length;
+    const allBreaks = entries[last + 2]! + breaks;
+    if (entries[last] !== offset) {
+      if (last + FIELDS === entries.length) this.makeRoom();
+      entries = this.entries;
+      entries[(last = this.last += FIELDS)] = offset;
     }
-    this.entries[this.last + 1] = total;
+    entries[last + 1] = leftOut;
+    entries[last + 2] = allBreaks;
   }
 
   toSource(offset: number): number {
     return offset + this.entries[this.find(offset) + 1]!;
   }
 
+  /** Whether anything was left out right before this byte. */
+  isGapAt(offset: number): boolean {
+    return this.entries[this.find(offset)] === offset;
+  }
+
+  /** Whether a break comes right before one of the bytes from `from` to `to`, both included. */
+  hasBreak(from: number, to = from): boolean {
+    return this.entries[this.find(to) + 2] !== this.entries[this.find(from - 1) + 2];
+  }
+
   /** Offsets before this one will not be asked for again. */
   forgetBefore(offset: number): void {
-    this.first = this.find(offset);
+    this.first = this.find(offset - 1);
   }
 
   private find(offset: number): number {
-    let low = this.first / 2;
-    let high = this.last / 2;
+    let low = this.first / FIELDS;
+    let high = this.last / FIELDS;
     while (low < high) {
       const middle = (low + high + 1) >>> 1;
-      if (this.entries[middle * 2]! <= offset) low = middle;
+      if (this.entries[middle * FIELDS]! <= offset) low = middle;
       else high = middle - 1;
     }
-    return low * 2;
+    return low * FIELDS;
   }
 
   private makeRoom(): void {

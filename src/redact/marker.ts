@@ -1,6 +1,6 @@
 import { isEverydayValue, isHiddenOnlyAsToken, MIN_HIDDEN_LENGTH } from '../guess/hiding.js';
 import { endsToken, startsToken } from './boundaries.js';
-import type { Secret } from './forms.js';
+import type { Secret } from './secret.js';
 
 export const markerFor = (name: string): string => `«vault:${name}»`;
 

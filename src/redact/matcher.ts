@@ -1,123 +1,116 @@
-import type { Gaps } from './gaps.js';
-import { type PatternSet, Scanner } from './scanner.js';
-import { ColourlessView, mayHaveColourCode, UnwrappedView } from './views.js';
-import { loadPiece, PIECE_BYTES } from './workspace.js';
+import { type GramTable, hashAt } from './grams.js';
+import type { Match, Report } from './match.js';
+import type { Patterns } from './patterns.js';
+import { LONGEST_SHORTEST_PIECE, PieceFinder } from './pieces.js';
+import { View } from './view.js';
+import { WholeFinder } from './wholes.js';
+import { BLOCK_BYTES, VIEW_START, WORDS } from './workspace.js';
 
-export interface Patterns {
-  /** Found as they are, and with colour codes inside. */
-  readonly exact: PatternSet;
-  /** Found with colour codes, line ends and indentation inside. */
-  readonly wrapping: PatternSet;
-}
+/** How far a piece, with what comes before it, can reach back from the end of what has been scanned. */
+const PIECE_REACH = 1024;
+/** No more places in the given values are tried for one gram, which keeps a repetitive file from slowing the search. */
+const MOST_PIECES_TRIED = 256;
 
-/** A range of stream offsets that holds a form of a secret. */
-export interface Match {
-  readonly start: number;
-  readonly end: number;
-  readonly name: string;
-  /** Whether bytes that are not the secret's own, such as colour codes, lie within. */
-  readonly interrupted: boolean;
-}
-
-/** A scanner over one view of the stream, speaking in the stream's own offsets. */
-class Lane {
-  readonly scanner: Scanner;
-
-  constructor(
-    set: PatternSet,
-    private readonly gaps: readonly Gaps[],
-    found: (match: Match) => void,
-  ) {
-    this.scanner = new Scanner(set, (from, to, name) => {
-      const start = this.toSource(from);
-      const end = this.toSource(to - 1) + 1;
-      found({ start, end, name, interrupted: end - start > to - from });
-    });
-  }
-
-  /** Where the last `count` bytes of the view start. */
-  startOfLast(count: number): number {
-    return count === 0 ? Infinity : this.toSource(this.scanner.position - count);
-  }
-
-  get unfinishedFrom(): number {
-    return this.startOfLast(this.scanner.unfinished);
-  }
-
-  private toSource(offset: number): number {
-    for (const gaps of this.gaps) offset = gaps.toSource(offset);
-    return offset;
-  }
-}
-
-/** Finds the byte ranges of a stream that hold a pattern, however the stream is cut into chunks. */
+/**
+ * Finds the byte ranges of a stream that hold a secret, however the stream is cut into chunks. For each block:
+ * 1. The view drops line ends, indentation and terminal codes.
+ * 2. Each table's samples are hashed, and nearly all are ruled out by one bit.
+ * 3. A sample that remains leads to a fingerprint, which is checked by its hash, or to a part, which is compared.
+ * 4. What would complete a piece is looked for near it.
+ */
 export class Matcher {
   /** How many bytes it has been given. */
   position = 0;
-  private readonly colourless = new ColourlessView();
-  private readonly unwrapped = new UnwrappedView();
-  private readonly lanes: [raw: Lane, plain: Lane, joined: Lane];
+  readonly view: View;
+  private readonly reach: number;
+  private readonly wholes: WholeFinder;
+  private readonly pieces: PieceFinder;
+  /** The last match, in the view, which the next may only extend. */
+  private last?: Match;
 
-  /** `found` gets matches in no particular order, and may get one twice. */
+  /** `found` gets matches in no particular order, and may get the same bytes more than once. */
   constructor(
     private readonly patterns: Patterns,
-    found: (match: Match) => void,
+    private readonly found: (match: Match) => void,
   ) {
-    this.lanes = [
-      // The raw bytes are searched too, since a secret can overlap what looks like a colour code.
-      new Lane(patterns.exact, [], found),
-      new Lane(patterns.exact, [this.colourless.gaps], found),
-      new Lane(patterns.wrapping, [this.unwrapped.gaps, this.colourless.gaps], found),
-    ];
+    this.reach = Math.max(patterns.longest, PIECE_REACH);
+    this.view = new View(2 * this.reach);
+    const report: Report = (start, end, owner, kind) => {
+      const { last } = this;
+      if (last?.owner === owner && last.kind === kind && start >= last.start && start < last.end)
+        return void (last.end = Math.max(last.end, end));
+      this.flush();
+      this.last = { start, end, owner, kind };
+    };
+    this.wholes = new WholeFinder(patterns, this.view, report);
+    this.pieces = new PieceFinder(patterns.pieces, this.view, report);
   }
 
-  scan(chunk: Buffer): void {
-    for (let at = 0; at < chunk.length; at += PIECE_BYTES) this.scanPiece(chunk.subarray(at, at + PIECE_BYTES), false);
+  scan(chunk: Uint8Array): void {
+    for (let at = 0; at < chunk.length; at += BLOCK_BYTES) this.scanBlock(chunk.subarray(at, at + BLOCK_BYTES), false);
   }
 
   end(): void {
-    this.scanPiece(Buffer.alloc(0), true);
+    this.scanBlock(new Uint8Array(0), true);
     this.acceptUndecided();
   }
 
-  /** Takes a token at the very end of the stream so far for a whole one. */
+  /** Takes the end of the stream so far for the end of a word. */
   acceptUndecided(): void {
-    for (const lane of this.lanes) lane.scanner.acceptUndecided();
+    this.wholes.retry(true);
+    this.pieces.acceptUndecided();
+    this.pieces.remainders.search(true);
+    this.flush();
   }
 
-  /** Every match that starts before this offset has been reported. */
+  /** Every match that starts before this offset has been reported. It depends on no secret but by their greatest length. */
   get settledUntil(): number {
-    return Math.min(this.position - this.colourless.undecided.length, ...this.lanes.map((lane) => lane.unfinishedFrom));
+    return this.offsetOfLast(this.reach);
   }
 
-  /** How far the stream can be shown, from `shown` on, without showing more than any pattern's allowance. */
-  allowedUntil(shown: number): number {
-    const limits = this.lanes.map((lane) =>
-      lane.startOfLast(1) < shown ? Infinity : lane.startOfLast(lane.scanner.pastAllowance),
-    );
-    return Math.min(this.position, ...limits);
+  /** Where the last `count` bytes of the view start in the stream. */
+  offsetOfLast(count: number): number {
+    return count >= this.view.end ? 0 : this.view.gaps.toSource(this.view.end - count);
   }
 
-  /** Gives up the matches in progress that colour codes or blank lines have stretched. */
-  abandonStretched(): void {
-    for (const lane of this.lanes.slice(1)) lane.scanner.reset();
+  private scanBlock(block: Uint8Array, isLast: boolean): void {
+    const { view } = this;
+    const before = view.end;
+    view.take(block, isLast);
+    this.position += block.length;
+    this.wholes.retry(false);
+    this.pieces.forgetEnd();
+    for (const table of this.patterns.tables) this.sample(table, before);
+    this.pieces.remainders.search(false);
+    this.flush();
   }
 
-  private scanPiece(piece: Buffer, isLast: boolean): void {
-    const [raw, plain, joined] = this.lanes;
-    const inStep = raw.unfinishedFrom === plain.unfinishedFrom && raw.scanner.isInStepWith(plain.scanner);
-    const span = loadPiece(piece);
-    const colourless = this.colourless.take(span, mayHaveColourCode(span), isLast);
-    raw.scanner.scan(span);
-    if (inStep && colourless === span) plain.scanner.copy(raw.scanner, piece.length);
-    else plain.scanner.scan(colourless);
-    joined.scanner.scan(this.unwrapped.take(colourless, this.patterns.wrapping.shortestAscii));
-    this.position += piece.length;
+  /** Samples lie at multiples of the stride. Those near the last block's end are taken again, for pieces that went on. */
+  private sample(table: GramTable, before: number): void {
+    const { gram, stride, values, next } = table;
+    const toView = before - VIEW_START;
+    const earliest = Math.max(0, before - (table.isKeyed ? gram - 1 : LONGEST_SHORTEST_PIECE));
+    const last = this.view.end - toView - gram;
+    for (
+      let at = table.skip(Math.ceil(earliest / stride) * stride - toView, last);
+      at <= last;
+      at = table.skip(at + stride, last)
+    ) {
+      const hash = hashAt(WORDS, at, table.multipliers);
+      for (let entry = table.first(hash), tries = MOST_PIECES_TRIED; entry !== 0 && tries > 0; entry = next[entry]!) {
+        const value = values[entry]!;
+        if (value >= 0) {
+          this.pieces.consider(value, at + toView, gram);
+          tries--;
+        } else if (at + gram > VIEW_START) this.wholes.consider(~value, hash, at + toView);
+      }
+    }
+  }
 
-    const joinedFrom = joined.scanner.position - Math.max(1, joined.scanner.unfinished);
-    const plainFrom = plain.scanner.position - Math.max(1, plain.scanner.unfinished);
-    this.unwrapped.gaps.forgetBefore(joinedFrom);
-    const joinedNeeds = joined.scanner.unfinished > 0 ? this.unwrapped.gaps.toSource(joinedFrom) : plainFrom;
-    this.colourless.gaps.forgetBefore(Math.min(plainFrom, joinedNeeds));
+  private flush(): void {
+    if (!this.last) return;
+    const { gaps } = this.view;
+    this.found({ ...this.last, start: gaps.toSource(this.last.start), end: gaps.toSource(this.last.end - 1) + 1 });
+    this.last = undefined;
   }
 }

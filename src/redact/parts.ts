@@ -1,120 +1,224 @@
-import { isEverydayValue } from '../guess/hiding.js';
-import { namesSecret } from '../guess/names.js';
+// Takes a given value apart. What is random in it gives it away even in pieces. What is not, such as a provider's prefix,
+// a URL's host or a key's public half, also turns up where the secret does not.
+import { isUtf8 } from 'node:buffer';
+import { isWordy, looksRandom } from '../guess/randomness.js';
+import { contentsOf, distinctiveLinesOf } from './credentials.js';
+import { secretRangesOf } from './private-keys.js';
+import type { Part } from './secret.js';
 
-const MIN_CREDENTIAL_LENGTH = 6;
-const MIN_LINE_LENGTH = 8;
-const MAX_NESTING = 16;
-
-/** Fields that describe a credential and are not one, such as `token_type` and `auth_uri`. */
-const DESCRIPTIVE_FIELD =
-  /(?:type|ur[il]s?|endpoint|method|provider|algorithm|mode|file|path|name|user|email|host|region|scopes?|version|expiry|expiration|_at|_in)$/;
-
-/** As in `kind: Config`, `port = 5432` and `region = eu-west-1`, which turn up in unrelated output. */
-const ORDINARY_SETTING = /^(?:[A-Za-z][a-z]{0,11}|v?\d{1,5}|[a-z]{2}-[a-z]+-\d|\W*)$/;
-
-/** PEM's armour and headers, `[section]`, and `heading:`. */
-const STRUCTURE = /^-{4,}|^(?:Proc-Type|Version|Comment):|^\[[a-z _.-]*\]$|^[a-z _.-]*:$/i;
-
-// Not `new URL`: it rejects host lists and passwords with a bare `/` or `#`, and respells the rest.
-const URL_AFTER_USER = /:\/\/([^\s:/?#]{0,255}):((?:(?!:\/\/)\S){1,4096})/g;
-const TOKEN_AS_USER = /:\/\/([\w-]{20,255})[:@]/g;
-
-/** As in `Server=db;Password="a b"`, `host=db password='a b'` and `?token=…`. */
-const SETTING = /(?:^|[;?&\s]|\/:)([\w-]{1,40}) ?= ?(?:"([^"]{1,4096})"|'([^']{1,4096})'|([^;&\s]+))/g;
-
-const XML_ELEMENT = /<([\w-]{1,40})>([^<>]{1,4096})<\//g;
+export const PIECE_LENGTH = 12;
+const SHORTEST_PIECE = 6;
+const SHORTEST_PART = 8;
+export const PHRASE_WORDS = 4;
+const MAX_NESTING = 3;
+/** A large file must not have a fingerprint for each of its lines. */
+const MOST_WHOLE = 1000;
 
 export interface Parts {
-  /** Pieces that are secrets in their own right, and so are hidden in every encoding. */
+  readonly parts: Part[];
+  /** Passwords in it, which are hidden whole in every encoding. */
   readonly credentials: string[];
-  /** The distinctive lines of a multi-line value. */
+  /** Lines of it in which nothing is random, which are hidden whole. */
   readonly lines: string[];
 }
 
-/** The pieces of a value that give it away when they are printed without the rest. */
+const PEM = /-----BEGIN ([A-Z\d ]{1,40})-----([^]*?)(?:-----END \1-----|$)/g;
+const JWT = /(?<![A-Za-z\d])eyJ[\w-]{8,}\.([\w-]*)\./g;
+const HOST =
+  /(?<=:\/\/(?:[^\s/]{0,300}@)?)[\w.-]+(?=[:/?#\s"']|$)(?![^\s/]*@)|(?<![\w.-])(?:[a-z\d-]{1,63}\.){1,8}(?:com|net|org|io|dev|cloud|app)(?![\w-])/g;
+const WRAPPED_LINE_END = /(?<=[\w+/-]{40})\r?\n[ \t]*(?=[\w+/-]+=*\r?$)/gm;
+/** Settings, a URL, or several lines: here, punctuation separates fields and is no part of a password. */
+const STRUCTURED = /:\/\/|\n|^\s*<\w|^\w{2,}=[^=].*[;& ]\w{2,}=[^=]/;
+const LABEL = String.raw`(?:[a-z]{1,8}\d{0,2}|[A-Z]{1,6}|[A-Z][a-z]{1,5})`;
+const LEADING_LABEL = new RegExp(`^[-_.:/ ]*(${LABEL})[-_.:/ ]`);
+const TRAILING_LABEL = new RegExp(`[-_./ ](${LABEL})$`);
+/** Labels this short are counted with the part, in case they are only chance. */
+const SLACK = 5;
+
 export function partsOf(value: string): Parts {
-  const parts: Parts = { credentials: [], lines: [] };
-  if (!/^[\w+/-]*=*$/.test(value)) collect(value, parts, 0);
-  return parts;
+  const found: Parts = { parts: [], credentials: [], lines: [] };
+  if (/^[\w+/-]+=*$/.test(value)) collectToken(value, found, 0);
+  else collect(value, found, 0);
+  return {
+    parts: [...new Map(found.parts.map((part) => [part.text, part])).values()],
+    credentials: [...new Set(found.credentials)].slice(0, MOST_WHOLE),
+    lines: [...new Set(found.lines)].slice(0, MOST_WHOLE),
+  };
 }
 
-function collect(text: string, parts: Parts, nesting: number): void {
-  const json = parseStructure(text);
-  if (json !== undefined && nesting < MAX_NESTING) return collectFields(json, false, parts, nesting);
-  if (text.includes('://')) collectUrls(text, parts);
-  if (/[\r\n]/.test(text)) for (const line of text.split(/[\r\n]+/)) collectLine(line.trim(), parts);
-  for (const [, key, content] of text.matchAll(XML_ELEMENT))
-    if (isSecretField(key!)) addCredential(content!.trim(), parts);
-  for (const [, key, double, single, bare] of text.matchAll(SETTING)) {
-    if (isSecretField(key!)) addEncoded((double ?? single ?? bare)!, parts);
+function collect(value: string, found: Parts, nesting: number): void {
+  const { credentials, texts } = contentsOf(value);
+  for (const credential of credentials) {
+    const before = found.parts.length;
+    if (!/:|^eyJ/.test(credential)) collectToken(credential, found, nesting);
+    // Its pieces cover a long one of plain characters.
+    if (found.parts.length === before || !/^[\w-]{24,}$/.test(credential)) found.credentials.push(credential);
+  }
+  for (const text of texts) collectText(text, found, nesting, text === value);
+}
+
+function collectText(whole: string, found: Parts, nesting: number, isValue: boolean): void {
+  for (const [, label, body] of whole.matchAll(PEM)) collectPem(label!, body!, found);
+  // Other tokens share a JWT's header, and what its claims say is public in other places.
+  for (const [, claims] of whole.matchAll(JWT)) collectEncodedText(claims!, found, MAX_NESTING);
+  const text = whole.replace(PEM, '\n').replace(WRAPPED_LINE_END, '').replace(JWT, ' ');
+  if (!STRUCTURED.test(text.trim()) && isValue) return collectToken(text.trim().replace(HOST, '\n'), found, nesting);
+  const lines = new Set(distinctiveLinesOf(text));
+  for (const line of text.split(/[\r\n]+/)) {
+    const before = found.parts.length;
+    for (const [field] of line.replace(HOST, ' ').matchAll(/[\w+/.~%-]{8,}=*/g))
+      collectToken(field, found, nesting, false);
+    if (found.parts.length === before && lines.has(line.trim())) found.lines.push(line.trim());
   }
 }
 
-function parseStructure(text: string): unknown {
-  if (!/^\s*[[{]/.test(text)) return undefined;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
+function collectPem(label: string, body: string, found: Parts): void {
+  if (/CERTIFICATE|PUBLIC|PARAMETERS/.test(label)) return;
+  const base64 = body.replace(/^.*:.*$|\\n|\s/gm, '');
+  for (const [start, end] of secretRangesOf(Buffer.from(base64, 'base64')))
+    addPart(inBase64(base64, start, end), found);
+}
+
+/** The characters that only these bytes affect. */
+const inBase64 = (base64: string, start: number, end: number): string =>
+  base64.slice(Math.ceil((start * 4) / 3), Math.floor((end * 4) / 3));
+
+/** Returns whether it is base64 of text that has a structure, in which case only what is random in that text counts. */
+function collectEncodedText(base64: string, found: Parts, nesting: number): boolean {
+  const head = Buffer.from(base64.slice(0, 16), 'base64');
+  const bytes = /^[ -~\t\r\n]{9,}$/.test(head.toString('latin1')) && Buffer.from(base64, 'base64');
+  if (!bytes || !isUtf8(bytes)) return false;
+  const text = bytes.toString();
+  const inner: Parts = { parts: [], credentials: [], lines: [] };
+  collect(text, inner, nesting + 1);
+  if (nesting < MAX_NESTING) {
+    for (const list of ['parts', 'credentials', 'lines'] as const)
+      for (const item of inner[list]) (found[list] as unknown[]).push(item);
+    if (text.length < 100) found.credentials.push(text.trim());
+  }
+  if (!/^\s*[{[]|\n./.test(text)) return false;
+  for (const part of inner.parts.slice(0, MOST_WHOLE)) {
+    const at = bytes.indexOf(part.text);
+    if (at !== -1) addPart(inBase64(base64, at, at + part.text.length), found, PIECE_LENGTH);
+  }
+  return true;
+}
+
+/** For a text in which any character may be part of a password. */
+function collectToken(token: string, found: Parts, nesting: number, mayBePhrase = true): void {
+  if (mayBePhrase && collectPhrase(token, found)) return;
+  const stretches = token
+    .replace(/(?<![A-Za-z\d])[A-Za-z]{6,24}(?:64)?(?![A-Za-z\d])/g, (word) =>
+      isWordy(word.replace('64', '')) ? '\n' : word,
+    )
+    .split('\n');
+  for (const stretch of stretches) {
+    const [start, end] = withoutLabels(stretch);
+    const core = stretch.slice(start, end);
+    if (core.length < SHORTEST_PART || !isRandom(core)) continue;
+    if (nesting <= MAX_NESTING && /^[\w+/-]{16,}=*$/.test(core) && collectEncodedText(core, found, nesting)) continue;
+    const isAlone = stretches.length === 1;
+    const text = stretch.slice(
+      isAlone && start <= SLACK ? 0 : start,
+      isAlone && stretch.length - end <= SLACK ? undefined : end,
+    );
+    const varied = variedStretchesOf(text);
+    for (const each of varied) addPart(each, found, leastOf(varied[0] === text ? core : each));
+    // The items of a list are secrets of their own.
+    const items = core.length < 4096 ? core.split(/[,;:| ]+/) : [];
+    if (items.length > 1 && items.every((item) => item.length >= SHORTEST_PART))
+      for (const item of items) collectToken(item, found, nesting, false);
   }
 }
 
-const inWords = (key: string): string => key.replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase();
-
-const isSecretField = (key: string, insideSecret = false): boolean =>
-  (insideSecret || namesSecret(key, 'word')) && !DESCRIPTIVE_FIELD.test(inWords(key));
-
-const looksRandom = (text: string): boolean => /^[\w+/=-]{24,}$/.test(text) && /\d/.test(text) && /[A-Za-z]/.test(text);
-
-function collectFields(node: unknown, isSecret: boolean, parts: Parts, nesting: number): void {
-  if (typeof node === 'string' || typeof node === 'number') {
-    const text = String(node);
-    if (isSecret || looksRandom(text)) addCredential(text.trim(), parts);
-    collect(text, parts, nesting + 1);
-  } else if (typeof node === 'object' && node !== null && nesting < MAX_NESTING) {
-    for (const [key, child] of Object.entries(node))
-      collectFields(child, isSecretField(key, isSecret), parts, nesting + 1);
-  }
+function collectPhrase(text: string, found: Parts): boolean {
+  const words = text.length < 4096 ? text.split(text.includes(' ') ? ' ' : /[-_.]/) : [];
+  const isWord = (word: string): boolean =>
+    /^\p{Lu}?[\p{Ll}']*\d{0,4}[,.!?]?$|^\p{Lu}+$/u.test(word) && word.length > 0 && word.length < 16;
+  if (words.length < PHRASE_WORDS || !words.every(isWord) || words.filter(isWordy).length < words.length / 3)
+    return false;
+  const lengths = words.slice(PHRASE_WORDS - 1).map((_, at) => words.slice(at, at + PHRASE_WORDS).join(' ').length);
+  found.parts.push({ text, least: Math.min(PIECE_LENGTH, ...lengths), kind: 'phrase' });
+  return true;
 }
 
-function collectUrls(text: string, parts: Parts): void {
-  for (const [, user = '', rest = ''] of text.matchAll(URL_AFTER_USER)) {
-    // A password may hold a bare `@`, and so may what follows the host.
-    const ends = [rest.indexOf('@'), rest.split(/[/?#]/, 1)[0]!.lastIndexOf('@'), rest.lastIndexOf('@')];
-    for (const password of new Set(ends.filter((end) => end > 0).map((end) => rest.slice(0, end)))) {
-      if (isEverydayValue(password)) continue;
-      if (`${user}:${password}@`.length >= MIN_LINE_LENGTH) parts.lines.push(`${user}:${password}@`);
-      if (password === user) continue;
-      addEncoded(password, parts);
-      // What HTTP's Basic scheme encodes.
-      addCredential(unescape(`${user}:${password}`), parts);
+function withoutLabels(text: string): [start: number, end: number] {
+  let [start, end] = [/^[-_.:/ ]*/.exec(text)![0].length, text.length];
+  for (let label; (label = LEADING_LABEL.exec(text.slice(start, start + 20))) && !looksRandom(label[1]!);)
+    start += label[0].length;
+  for (let label; (label = TRAILING_LABEL.exec(text.slice(Math.max(start, end - 12), end))) && !looksRandom(label[1]!);)
+    end -= label[0].length;
+  while (end > start && '-_.:/= @'.includes(text[end - 1]!)) end--;
+  return [start, end];
+}
+
+function isRandom(text: string): boolean {
+  const sample = text.slice(0, 200);
+  // A date, a version or an address is not, and a long number is.
+  if (/^[\d\WTZ]*$/.test(sample)) return /\d{12}/.test(sample);
+  const runs = sample.match(/[A-Za-z\d]+/g) ?? [];
+  const unwordy = runs.filter((run) => run.length < 4 || !isWordy(run.replace(/\d{1,4}$/, ''))).join('');
+  return (
+    unwordy.length >= SHORTEST_PIECE &&
+    (looksRandom(unwordy) ||
+      runs.some((run) => run.length >= 16) ||
+      (/[^\w.:/ -].*[^\w.:/ -]/.test(sample) && /[A-Z].*[a-z]|[a-z].*[A-Z]/.test(unwordy)))
+  );
+}
+
+/** Without the stretches that repeat or count up, as `AAAAAAAA` and `0123456789` do. */
+function variedStretchesOf(text: string): string[] {
+  const stretches: string[] = [];
+  let start = 0;
+  for (let at = 1, dull = 0; at <= text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === text.charCodeAt(at - 1) + 1 || code === text.charCodeAt(at - 4) || code === text.charCodeAt(at - 3))
+      dull++;
+    else {
+      if (dull >= 7) {
+        stretches.push(text.slice(start, Math.max(start, at - dull - 1)));
+        start = at;
+      }
+      dull = 0;
     }
   }
-  for (const [, token] of text.matchAll(TOKEN_AS_USER)) if (/\d/.test(token!)) addCredential(token!, parts);
+  return start === 0
+    ? [text]
+    : [...stretches, text.slice(start)].filter((each) => each.length >= SHORTEST_PART && isRandom(each));
 }
 
-function collectLine(line: string, parts: Parts): void {
-  if (STRUCTURE.test(line) || isEverydayValue(line) || !/[A-Za-z0-9\x80-\uffff]/.test(line)) return;
-  const [, key, setting] =
-    /^(?:- |export )?"?([\w.-]{1,64})"?\s{0,40}[:=]\s{0,40}["']?([^=\s].*?)["']?,?$/.exec(line) ?? [];
-  if (key !== undefined && setting !== undefined) {
-    if (isSecretField(key) || looksRandom(setting)) addCredential(setting, parts);
-    // Without a space or `=`, it is more likely `user:password` than a setting.
-    else if (ORDINARY_SETTING.test(setting) && /[=\s]/.test(line)) return;
-  }
-  // As in .netrc and .pgpass.
-  addCredential(/(?:^|\s)password\s+([^\s=:]\S*)|^(?:[^:\s]+:){4}(\S+)$/.exec(line)?.slice(1).join('') ?? '', parts);
-  if (line.length >= MIN_LINE_LENGTH) parts.lines.push(line);
+/** Numbers of six digits are everywhere, so of a number only twelve are a piece. */
+const leastOf = (text: string): number =>
+  /^\d+$/.test(text) ? PIECE_LENGTH : Math.max(SHORTEST_PIECE, Math.min(PIECE_LENGTH, text.length >> 1));
+
+function addPart(text: string, found: Parts, least = leastOf(text)): void {
+  if (text.length < Math.max(least, SHORTEST_PART)) return;
+  found.parts.push({
+    text,
+    least,
+    kind:
+      least < PIECE_LENGTH && /[\da-f]{8}$/i.test(text) && /^(?:\w{1,4}[-_])?[\da-f-]+$/i.test(text) ? 'hex' : 'random',
+  });
 }
 
-function addEncoded(text: string, parts: Parts): void {
-  for (const spelling of new Set([text, unescape(text)])) addCredential(spelling, parts);
+/** The same parts, less what they share with a plain value, as a secret key shares its account with the publishable one. */
+export function withoutShown<Owned extends Part>(parts: readonly Owned[], shown: readonly string[]): readonly Owned[] {
+  const gramsOf = (text: string): string[] =>
+    Array.from({ length: text.length - SHORTEST_PART + 1 }, (_, at) => text.slice(at, at + SHORTEST_PART));
+  const isShown = new Set(
+    shown
+      .flatMap((value) => (value.length < 4096 ? partsOf(value).parts : []))
+      .flatMap(({ text, kind }) => (kind === 'phrase' ? [] : gramsOf(text))),
+  );
+  if (isShown.size === 0) return parts;
+  return parts.flatMap((part) => {
+    if (part.text.length > 4096) return part;
+    const kept = part.text.split('');
+    for (const [at, gram] of gramsOf(part.text).entries())
+      if (isShown.has(gram)) kept.fill('\n', at, at + SHORTEST_PART);
+    return kept
+      .join('')
+      .split('\n')
+      .flatMap((text) => (text.length >= part.least ? { ...part, text } : []));
+  });
 }
-
-function addCredential(text: string, parts: Parts): void {
-  if (text.length >= MIN_CREDENTIAL_LENGTH && !isEverydayValue(text)) parts.credentials.push(text);
-}
-
-/** Unlike decodeURIComponent, it leaves a stray `%` as it is. */
-const unescape = (text: string): string =>
-  text.includes('%') ? process.getBuiltinModule('node:querystring').unescape(text) : text;

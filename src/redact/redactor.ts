@@ -1,15 +1,25 @@
 import { isUtf8 } from 'node:buffer';
 import { markerFor } from './marker.js';
-import { type Match, Matcher, type Patterns } from './matcher.js';
-import { COLOUR_CODES } from './views.js';
+import { byPrecedence, type Match } from './match.js';
+import { Matcher } from './matcher.js';
+import type { Patterns } from './patterns.js';
+import { BETWEEN_STRETCHES, markerOfWidth, Screen } from './screen.js';
 
-/** Only colour codes or blank lines without end can stretch a match this far. */
-const MAX_HELD_BYTES = 8 * 1024 * 1024;
-const RECENT_BYTES = 256;
+/** Only terminal codes or blank lines without end can stretch a match by this much. */
+const MAX_STRETCH = 8 * 1024 * 1024;
+/** Of what has gone out, enough to find a match that started in it. */
+const RECENT_BYTES = 1024;
 const RECENT_PIECES = 32;
+const MAX_ALLOWANCE = 8;
+
+export interface RedactorOptions {
+  readonly markerOf?: (name: string) => string;
+  readonly isTerminal?: boolean;
+}
 
 /**
  * Replaces every match in a byte stream with a marker; all other bytes pass unchanged and in order.
+ * It holds back as many bytes as a match can be long, whatever they are, unless the caller lets out more: see pace.ts.
  * The returned buffers may be slices of the chunk just given, but nothing of a chunk is kept, so it can be reused.
  */
 export class Redactor {
@@ -17,68 +27,85 @@ export class Redactor {
   readonly hidden = new Set<string>();
   /** Whether the stream holds bytes that text would not. */
   binary = false;
+  /** How much of the stream has gone out. */
+  done = 0;
 
   private readonly matcher: Matcher;
-  private readonly markers = new Map<string, Buffer>();
+  private readonly screen?: Screen;
   private matches: Match[] = [];
-  /** The bytes from offset `done` on. */
+  /** The bytes from offset `done` on, and those that went out last. */
   private held: Buffer[] = [];
-  private done = 0;
-  private lastHidden?: Match;
-  /** The last bytes before `done`, which a match that is not yet complete may start in. */
-  private recent: Buffer = Buffer.alloc(0);
-  private readonly taken: Buffer[] = [];
+  private recent: Buffer[] = [];
+  private lastHidden?: { name: string; end: number };
 
   constructor(
-    patterns: Patterns,
-    private readonly markerOf: (name: string) => string = markerFor,
+    readonly patterns: Patterns,
+    private readonly options: RedactorOptions = {},
   ) {
     this.matcher = new Matcher(patterns, (match) => this.matches.push(match));
+    if (options.isTerminal) this.screen = new Screen();
   }
 
-  get isHolding(): boolean {
-    return this.done < this.matcher.position;
+  /** How many bytes it has been given. */
+  get position(): number {
+    return this.matcher.position;
   }
 
-  /** With `until`, the caller decides up to which offset the stream goes out, and a match has no say in that. */
+  /** The stream goes out up to `until`, and by default as far as no later byte can change anything. */
   write(chunk: Buffer, until?: number): Buffer[] {
     if (chunk.length === 0) return [];
     const waiting = this.matches.length;
     this.matcher.scan(chunk);
     this.binary ||= chunk.includes(0) || (this.matches.length > waiting && looksBinary(chunk));
     this.held.push(chunk);
-    if (this.matcher.position - this.matcher.settledUntil > MAX_HELD_BYTES) this.matcher.abandonStretched();
-    const output = this.advance(until ?? this.matcher.settledUntil);
+    const output = this.advance(
+      Math.max(until ?? 0, this.matcher.settledUntil, this.position - this.patterns.longest - MAX_STRETCH),
+    );
     const rest = this.held.pop();
     if (rest) this.held.push(Buffer.from(rest));
     return output;
   }
 
-  /** Lets out what may be shown after silence. The rest of a secret is still hidden when it follows. */
-  release(): Buffer[] {
-    this.matcher.acceptUndecided();
-    const first = this.advance(this.matcher.allowedUntil(this.done));
-    // Hiding a match can leave only a line end or a colour code, which need not wait.
-    return first.concat(this.advance(this.matcher.allowedUntil(this.done)));
+  /** Lets the stream out up to `until`, after a silence. If a match is completed later, its rest is still hidden. */
+  release(until = this.position): Buffer[] {
+    if (until === this.position) this.matcher.acceptUndecided();
+    return this.advance(until);
   }
 
   /** The stream is complete, so what is held is no secret. */
   end(): Buffer[] {
     this.matcher.end();
-    return this.advance(this.matcher.position);
+    return this.advance(this.position);
   }
 
-  /** The stream is cut off while its writer goes on, so what is held may be half of a secret. */
+  /** The stream is cut off while its writer goes on, so the start of a given value at its end becomes a marker too. */
   cutShort(): Buffer[] {
-    const output = this.release();
-    const { done, matcher } = this;
-    this.hide({ start: done, end: matcher.position, name: '…', interrupted: false }, output);
+    const output = this.release(this.safeUntil);
+    this.hide({ start: this.done, end: this.position, kind: 'whole' }, '…', output);
     return output;
+  }
+
+  /** If the stream so far ends in the start of a given value, where its first quarter, or 8 bytes, ends. */
+  get safeUntil(): number {
+    const { view } = this.matcher;
+    if (view.gaps.hasBreak(view.end)) return this.position;
+    const tail = view.text(view.end - 64, view.end);
+    let excess = 0;
+    for (const start of this.patterns.starts) {
+      const allowance = Math.min(MAX_ALLOWANCE, start.length >> 2);
+      for (
+        let at = tail.indexOf(start[0]!);
+        at !== -1 && tail.length - at > allowance + excess;
+        at = tail.indexOf(start[0]!, at + 1)
+      )
+        if (tail.length - at < start.length && start.startsWith(tail.slice(at))) excess = tail.length - at - allowance;
+    }
+    return excess === 0 ? this.position : this.matcher.offsetOfLast(excess);
   }
 
   /** What another redactor needs to go on from here: give it `before` by `skip`, then `held` by `write`. */
   suspend(): { before: Buffer; held: Buffer } {
-    return { before: this.recent, held: Buffer.concat(this.held) };
+    return { before: Buffer.concat(this.recent), held: Buffer.concat(this.held) };
   }
 
   /** Takes in bytes that have been dealt with already. */
@@ -89,60 +116,71 @@ export class Redactor {
 
   private advance(until: number): Buffer[] {
     const output: Buffer[] = [];
-    if (this.matches.some((match) => match.start < until)) {
-      const sorted = this.matches.sort((a, b) => a.start - b.start || b.end - a.end);
+    const from = this.done;
+    if (this.matches.length > 0) {
+      const sorted = this.matches.sort(byPrecedence);
       this.matches = [];
       for (const match of sorted) {
-        if (match.start < until) this.hide(match, output);
+        if (match.start < Math.max(until, this.done)) this.hide(match, this.patterns.names[match.owner]!, output);
         else this.matches.push(match);
       }
     }
-    this.takeUntil(until, output);
-    this.rememberTaken();
+    this.pass(until, output);
+    if (this.done > from)
+      this.recent = [
+        Buffer.concat(this.recent.slice(-RECENT_PIECES).map((piece) => piece.subarray(-RECENT_BYTES))).subarray(
+          -RECENT_BYTES,
+        ),
+      ];
     return output;
   }
 
-  private rememberTaken(): void {
-    if (this.taken.length === 0) return;
-    const last = this.taken
-      .splice(0)
-      .slice(-RECENT_PIECES)
-      .map((piece) => piece.subarray(-RECENT_BYTES));
-    this.recent = Buffer.concat(last.length < RECENT_PIECES ? [this.recent, ...last] : last).subarray(-RECENT_BYTES);
-  }
-
-  private hide(match: Match, output: Buffer[]): void {
+  private hide({ start, end, kind }: Omit<Match, 'owner'>, name: string, output: Buffer[]): void {
+    if (end <= this.done) return;
+    this.pass(start, output);
     const last = this.lastHidden;
-    if (match.end <= this.done) return;
-    this.takeUntil(match.start, output);
-    if (last?.name !== match.name || last.end <= match.start) output.push(this.marker(match.name));
-    this.lastHidden = match;
-    const covered: Buffer[] = [];
-    this.takeUntil(match.end, covered);
-    // Keep colour codes, or a colour that ended inside the secret would run on.
-    const codes = match.interrupted && Buffer.concat(covered).toString('latin1').match(COLOUR_CODES);
-    if (codes) output.push(Buffer.from(codes.join(''), 'latin1'));
+    let isMarked = last?.name === name && last.end === this.done && start < this.done;
+    this.lastHidden = { name, end };
+    this.hidden.add(name);
+    // The even stretches are visible, and the odd ones are the line ends and terminal codes between them.
+    const stretches = Buffer.concat(this.take(end)).toString('latin1').split(BETWEEN_STRETCHES);
+    const isLaidOut = this.screen?.isLaidOut;
+    for (const [index, stretch] of stretches.entries()) {
+      if (index % 2 === 1) {
+        // A whole value becomes one marker. Codes stay, or a colour that ended inside the secret would run on.
+        const kept = isLaidOut || kind === 'piece' ? stretch : stretch.replace(/[\r\n][\r\n \t]*/g, '');
+        output.push(Buffer.from(kept, 'latin1'));
+        isMarked &&= !(isLaidOut ? /[\r\n]|[A-JL-Z]/ : /[\r\n]/).test(kept.replaceAll('(B', ''));
+      } else if (stretch !== '') {
+        const width = stretch.replace(/[\x80-\xbf]/g, '').length;
+        if (isLaidOut) output.push(Buffer.from(isMarked ? ' '.repeat(width) : markerOfWidth(name, width)));
+        else if (!isMarked) output.push(Buffer.from((this.options.markerOf ?? markerFor)(name)));
+        isMarked = true;
+      }
+    }
   }
 
-  private takeUntil(until: number, into: Buffer[]): void {
+  private pass(until: number, output: Buffer[]): void {
+    for (const piece of this.take(until)) {
+      this.screen?.see(piece);
+      output.push(piece);
+    }
+  }
+
+  private take(until: number): Buffer[] {
+    const taken: Buffer[] = [];
     let whole = 0;
     while (this.done < until) {
       const piece = this.held[whole]!;
       const length = Math.min(piece.length, until - this.done);
-      into.push(piece.subarray(0, length));
-      this.taken.push(into.at(-1)!);
+      taken.push(piece.subarray(0, length));
+      this.recent.push(taken.at(-1)!);
       this.done += length;
       if (length === piece.length) whole++;
       else this.held[whole] = piece.subarray(length);
     }
-    if (whole > 0) this.held = this.held.slice(whole);
-  }
-
-  private marker(name: string): Buffer {
-    this.hidden.add(name);
-    const marker = this.markers.get(name) ?? Buffer.from(this.markerOf(name));
-    this.markers.set(name, marker);
-    return marker;
+    if (whole > 0) this.held.splice(0, whole);
+    return taken;
   }
 }
 

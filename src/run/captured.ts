@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TvaultError } from '../errors.js';
-import type { Secret } from '../redact/forms.js';
+import type { Hidden } from '../redact/secret.js';
 import { sendSignal } from '../system/process.js';
 import { Channel } from './channel.js';
 import { type Command, type Ending, startChild, wasInterrupted, withoutHidden } from './child.js';
@@ -30,7 +30,7 @@ const groups = new Set<number>();
 /** The command gets no input and a process group of its own, none of which outlives the call. */
 export async function runCaptured(
   command: Command,
-  hidden: readonly Secret[],
+  hidden: Hidden,
   timeoutMs: number,
   cancelled: AbortSignal,
 ): Promise<Captured> {
@@ -52,7 +52,7 @@ export async function runCaptured(
     tellGuard();
     ending = await child.ended;
   } catch (failure) {
-    throw withoutHidden(failure, hidden);
+    throw await withoutHidden(failure, hidden);
   } finally {
     clearTimeout(timer);
     cancelled.removeEventListener('abort', stop);

@@ -1,7 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { asTvaultError, errnoOf, reasonOf, TvaultError } from '../errors.js';
-import type { Secret } from '../redact/forms.js';
-import { withoutValues } from '../redact/marker.js';
+import type { Hidden } from '../redact/secret.js';
 import { sendSignal } from '../system/process.js';
 import { spawnProcess, waitFor, type WaitStatus } from '../system/spawn.js';
 import { throughBubblewrap } from './confined.js';
@@ -83,7 +82,8 @@ export function commandNotFound(program: string): TvaultError {
 }
 
 /** For an error that may name the program, as after `tvault run -- $KEY`. */
-export function withoutHidden(failure: unknown, hidden: readonly Secret[]): TvaultError {
+export async function withoutHidden(failure: unknown, hidden: Hidden): Promise<TvaultError> {
   const { code, message, hint } = asTvaultError(failure);
-  return new TvaultError(code, withoutValues(message, hidden), hint);
+  const { compilePatterns, redactText } = await import('../redact/index.js');
+  return new TvaultError(code, redactText(message, compilePatterns(hidden)), hint);
 }

@@ -1,12 +1,13 @@
-import type { Secret } from '../redact/forms.js';
-import { compilePatterns, Redactor } from '../redact/index.js';
-import type { Patterns } from '../redact/matcher.js';
+import { isDeepStrictEqual } from 'node:util';
+import { compileInSlices, Redactor, redactText } from '../redact/index.js';
+import type { Patterns } from '../redact/patterns.js';
+import type { Hidden, Secret } from '../redact/secret.js';
 
 /** Of the head of a stream, and again of its tail. */
 export const KEPT_BYTES = 16 * 1024;
 
 /** Calls in a row usually hide the same secrets. */
-let compiled: { hidden: readonly Secret[]; key: string; patterns: Patterns } | undefined;
+let compiled: { hidden: Hidden; patterns: Promise<Patterns> } | undefined;
 
 /** The head and tail of a stream. It is redacted first, so that no fragment of a secret shows at the cut. */
 export class Excerpt {
@@ -15,12 +16,12 @@ export class Excerpt {
   private redactor?: Redactor;
   private kept: Buffer = Buffer.alloc(0);
 
-  constructor(private readonly hidden: readonly Secret[]) {}
+  constructor(private readonly hidden: Hidden) {}
 
-  /** For a short text. */
-  static of(text: string, hidden: readonly Secret[]): string {
-    const redactor = new Redactor(patternsFor(hidden));
-    return Buffer.concat([...redactor.write(Buffer.from(text)), ...redactor.end()]).toString();
+  /** For short texts. */
+  static async cleanerFor(hidden: Hidden): Promise<(text: string) => string> {
+    const patterns = await patternsFor(hidden);
+    return (text) => redactText(text, patterns);
   }
 
   get text(): string {
@@ -28,8 +29,9 @@ export class Excerpt {
     return `${this.kept.toString('utf8', 0, KEPT_BYTES)}\n[tvault cut ${this.cut} bytes here]\n${this.kept.toString('utf8', KEPT_BYTES)}`;
   }
 
-  write(chunk: Buffer): Promise<void> {
-    return this.keep((this.redactor ??= new Redactor(patternsFor(this.hidden))).write(chunk));
+  async write(chunk: Buffer): Promise<void> {
+    this.redactor ??= new Redactor(await patternsFor(this.hidden));
+    return this.keep(this.redactor.write(chunk));
   }
 
   end(isComplete: boolean): Promise<void> {
@@ -45,9 +47,22 @@ export class Excerpt {
   }
 }
 
-function patternsFor(hidden: readonly Secret[]): Patterns {
-  if (compiled?.hidden === hidden) return compiled.patterns;
-  const key = JSON.stringify(hidden.map(({ name, value }) => `${name} ${value}`).sort());
-  compiled = { hidden, key, patterns: compiled?.key === key ? compiled.patterns : compilePatterns(hidden) };
+function patternsFor(hidden: Hidden): Promise<Patterns> {
+  compiled = {
+    hidden,
+    patterns: compiled && isSame(compiled.hidden, hidden) ? compiled.patterns : compileInSlices(hidden),
+  };
   return compiled.patterns;
+}
+
+function isSame(a: Hidden, b: Hidden): boolean {
+  const isAlike = (secret: Secret, other?: Secret): boolean =>
+    secret.name === other?.name &&
+    secret.isGiven === other.isGiven &&
+    (secret.key ? secret.key === other.key : secret.value === other.value);
+  return (
+    a === b ||
+    (isDeepStrictEqual([a.prepared, a.shown, a.secrets.length], [b.prepared, b.shown, b.secrets.length]) &&
+      a.secrets.every((secret, index) => isAlike(secret, b.secrets[index])))
+  );
 }

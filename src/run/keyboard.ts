@@ -34,6 +34,8 @@ export class Keyboard {
     private readonly listeners: {
       /** The user's terminal went away while its keys were being read. */
       readonly onHangUp?: () => void;
+      /** A key that does not end a line is about to be passed on. */
+      readonly onKey?: () => void;
       readonly onSignal?: (name: NodeJS.Signals) => void;
     } = {},
   ) {}
@@ -90,6 +92,7 @@ export class Keyboard {
   /** A pseudo-terminal would answer Ctrl-C by dropping output and echoing into it, which cuts a secret in two. */
   private async pass(keys: Buffer): Promise<void> {
     const modes = modesOf(this.pty.master);
+    if (!keys.includes(0x0d) && !keys.includes(0x0a)) this.listeners.onKey?.();
     let from = 0;
     for (const [at, key] of keys.entries()) {
       const signal = signalOfKey(modes, key);

@@ -1,7 +1,7 @@
 // A background job, or a `tee` in a process substitution, can write after the command has ended. tvault returns with
 // the command, so it hands their channels to a process of its own, which lives for as long as one of them is open.
 import { closeSync, openSync } from 'node:fs';
-import type { Secret } from '../redact/forms.js';
+import type { Hidden } from '../redact/secret.js';
 import { openPipe } from '../system/descriptors.js';
 import { spawnProcess } from '../system/spawn.js';
 import { addsReturns, modesOf } from '../system/terminal.js';
@@ -22,7 +22,7 @@ export interface LateStream {
 }
 
 export interface Handover {
-  readonly hidden: readonly Secret[];
+  readonly hidden: Hidden;
   readonly streams: readonly LateStream[];
 }
 
@@ -48,10 +48,12 @@ export async function handOver(channels: readonly Channel<RedactedOutput>[]): Pr
     });
   }
   const argv = [process.execPath, '-e', "require(process.argv[1]).start('late-writer')", `${__dirname}/loader.cjs`];
+  const { hidden } = channels[0]!.output;
+  const secrets = hidden.secrets.map(({ name, value, isGiven }) => ({ name, value, isGiven }));
   spawnProcess({ argv, environment: [], descriptors, ownSession: true });
   closeSync(input.reader);
   await writeAll(input.writer, [
-    Buffer.from(JSON.stringify({ hidden: channels[0]!.output.hidden, streams } satisfies Handover)),
+    Buffer.from(JSON.stringify({ hidden: { ...hidden, secrets }, streams } satisfies Handover)),
   ]);
   closeSync(input.writer);
 }

@@ -18,7 +18,7 @@ async function carryOn({ from, to, isRedirectedStdout, hasAddedReturns, before, 
     lastReturn = text.endsWith('\r') ? '\r' : '';
     return output.write(Buffer.from(text.slice(0, text.length - lastReturn.length), 'latin1'));
   }
-  (await output.makeRedactor()).skip(Buffer.from(before, 'latin1'));
+  (await output.prepare()).redactor.skip(Buffer.from(before, 'latin1'));
   await pass(Buffer.from(held, 'latin1'));
   // libuv takes a pseudo-terminal's hang-up for the end, and leaves the last output unread.
   const rest = isatty(from) ? duplicate(from, 0) : undefined;

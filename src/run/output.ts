@@ -1,79 +1,82 @@
-import type { Secret } from '../redact/forms.js';
-import type { Patterns } from '../redact/matcher.js';
+import { isatty } from 'node:tty';
+import type { Pace } from '../redact/pace.js';
+import type { Patterns } from '../redact/patterns.js';
 import type { Redactor } from '../redact/redactor.js';
+import type { Hidden } from '../redact/secret.js';
 import { writeAll } from './transfer.js';
 
-/** How long the output must be silent before the redactor lets out what it may. */
-const SILENCE_MS = 50;
+/** What a program writes this soon after a key, if it is this short, is its answer to that key. */
+const ECHO_MS = 100;
+const ECHO_BYTES = 1000;
 
 /** stdout and stderr hide the same secrets. */
-const compiled = new WeakMap<readonly Secret[], Patterns>();
+const compiled = new WeakMap<Hidden, Promise<Patterns>>();
 
-/** A descriptor with a redactor in front of it, which lets out what it may after a silence. */
+/** A descriptor with a redactor in front of it. */
 export class RedactedOutput {
   /** Why writing failed. After that, output is dropped. */
   failure?: unknown;
-  /** Made late, so that a short, silent command costs nothing. */
-  redactor?: Redactor;
   /** Changes each write, just before it is made. */
   adapt?: (bytes: Buffer) => Buffer;
+  /** When the user last typed a key that does not end a line. */
+  lastKeyAt = 0;
+  /** Made late, so that a short, silent command costs nothing. */
+  private pace?: Pace;
   private written: Promise<void> = Promise.resolve();
-  private chunks = 0;
-  private silence?: NodeJS.Timeout;
+  private writing = 0;
 
   constructor(
     readonly fd: number,
-    readonly hidden: readonly Secret[],
+    readonly hidden: Hidden,
   ) {}
+
+  get redactor(): Redactor | undefined {
+    return this.pace?.redactor;
+  }
 
   /** Resolves when the chunk's memory can be reused. Only the first call must resolve before another is made. */
   async write(chunk: Buffer): Promise<void> {
-    const redactor = this.redactor ?? (await this.makeRedactor());
-    const count = this.interruptSilence();
-    await this.send(redactor.write(chunk));
-    if (!redactor.isHolding || count !== this.chunks) return;
-    // Timers run before reads, so look for input once more: a busy machine is not a silent child.
-    const releaseIfSilent = (): void => void (count === this.chunks && this.send(redactor.release()));
-    this.silence = setTimeout(() => setImmediate(releaseIfSilent), SILENCE_MS);
+    const pace = this.pace ?? (await this.prepare());
+    const count = ++this.writing;
+    await this.send(pace.write(chunk, chunk.length < ECHO_BYTES && Date.now() - this.lastKeyAt < ECHO_MS));
+    if (count === this.writing) pace.wait();
   }
 
   /** `isComplete` is false if the writer may still have had more to say. */
   end(isComplete: boolean): Promise<void> {
-    this.interruptSilence();
+    this.stopWaiting();
     return this.send((isComplete ? this.redactor?.end() : this.redactor?.cutShort()) ?? []);
   }
 
   /** Stops writing, and returns what another process needs to go on from here. */
   async suspend(): Promise<ReturnType<Redactor['suspend']> | undefined> {
-    this.interruptSilence();
+    this.stopWaiting();
     // What the command itself wrote must be out before tvault returns.
-    await this.send(this.redactor?.release() ?? []);
+    await this.send(this.pace?.releaseAll() ?? []);
     return this.redactor?.suspend();
   }
 
   /** The first byte does this, unless it was done sooner. */
-  async makeRedactor(): Promise<Redactor> {
-    const { compilePatterns, Redactor } = await import('../redact/index.js');
-    const patterns = compiled.get(this.hidden) ?? compilePatterns(this.hidden);
-    compiled.set(this.hidden, patterns);
-    return (this.redactor ??= new Redactor(patterns));
+  async prepare(): Promise<Pace> {
+    const { compileInSlices, Pace, Redactor } = await import('../redact/index.js');
+    if (!compiled.has(this.hidden)) compiled.set(this.hidden, compileInSlices(this.hidden));
+    const patterns = await compiled.get(this.hidden)!;
+    return (this.pace ??= new Pace(
+      new Redactor(patterns, { isTerminal: isatty(this.fd) }),
+      (pieces) => void this.send(pieces),
+    ));
   }
 
-  private interruptSilence(): number {
-    clearTimeout(this.silence);
-    return ++this.chunks;
+  private stopWaiting(): void {
+    this.writing++;
+    this.pace?.stopWaiting();
   }
 
   private send(pieces: Buffer[]): Promise<void> {
+    if (pieces.length === 0) return this.written;
+    const write = (): Promise<void> => writeAll(this.fd, this.adapt ? [this.adapt(Buffer.concat(pieces))] : pieces);
     this.written = this.written
-      .then(() =>
-        this.failure
-          ? undefined
-          : writeAll(
-              this.fd,
-              this.adapt ? [this.adapt(Buffer.concat(pieces))].filter(({ length }) => length > 0) : pieces,
-            ),
-      )
+      .then(() => (this.failure ? undefined : write()))
       .catch((error: unknown) => void (this.failure = error));
     return this.written;
   }

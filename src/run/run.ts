@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Secret } from '../redact/forms.js';
+import { type Hidden, hidesNothing } from '../redact/secret.js';
 import { letGo } from '../system/descriptors.js';
 import { isWindows } from '../system/platform.js';
 import { isInBackground, modesOf, readsWholeLines } from '../system/terminal.js';
@@ -22,10 +22,10 @@ export interface Outcome {
 type Channels = readonly Channel<RedactedOutput>[];
 
 /** Runs a command on tvault's own standard streams with `hidden` redacted. It resolves when its own output is written. */
-export async function runCommand(command: Command, hidden: readonly Secret[]): Promise<Outcome> {
+export async function runCommand(command: Command, hidden: Hidden): Promise<Outcome> {
   if (isWindows) return (await import('./windows.js')).runOnWindows(command, hidden);
   // One channel for both streams keeps their order.
-  const targets = hidden.length === 0 && !command.isConfined ? [] : leadToSamePlace(1, 2) ? [1] : [1, 2];
+  const targets = hidesNothing(hidden) && !command.isConfined ? [] : leadToSamePlace(1, 2) ? [1] : [1, 2];
   const channels = targets.map((fd) => new Channel(new RedactedOutput(fd, hidden), channelOptionsFor(fd)));
 
   const relay = new SignalRelay();
@@ -45,7 +45,7 @@ export async function runCommand(command: Command, hidden: readonly Secret[]): P
     );
     return { ending, outputs: channels.map(({ output }) => output) };
   } catch (failure) {
-    throw withoutHidden(failure, hidden);
+    throw await withoutHidden(failure, hidden);
   } finally {
     await finish(channels, ending === undefined || !wasInterrupted(ending)).finally(() => job?.close());
   }
@@ -95,7 +95,7 @@ function whileLasting(job: Job, command: Command, channels: Channels): void {
     ]);
   for (const channel of channels) {
     // It will probably write, so the redactor gets ready while it starts.
-    void channel.output.makeRedactor();
+    void channel.output.prepare();
     void passOnHangUp(channel);
     // tvault may have something to say on stderr at the end.
     if (channel.output.fd === 1 && channels.length === 2) void passOnEnd(channel, goesOn);

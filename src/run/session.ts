@@ -85,6 +85,7 @@ export function startInSession(
 
   const keyboard = new Keyboard(0, pty, {
     onHangUp: () => screen.close(),
+    onKey: () => (screen.output.lastKeyAt = Date.now()),
     onSignal(name) {
       // The key would also have reached the script, or the make, that called tvault, and its other children.
       if (name !== 'SIGTSTP' && foregroundGroupOf(pty.master) === group)

@@ -2,7 +2,7 @@
 import { execa } from 'execa';
 import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import type { Secret } from '../redact/forms.js';
+import { type Hidden, hidesNothing } from '../redact/secret.js';
 import { type Command, commandNotFound, withoutHidden } from './child.js';
 import { RedactedOutput } from './output.js';
 import type { Outcome } from './run.js';
@@ -10,12 +10,12 @@ import type { Outcome } from './run.js';
 /** Its output goes through pipes. execa knows how to start the `.cmd` files that npm installs. */
 export async function runOnWindows(
   { argv: [program = '', ...args], environment }: Command,
-  hidden: readonly Secret[],
+  hidden: Hidden,
 ): Promise<Outcome> {
   // Names have no case here, and the later one wins.
   const variables = new Map(environment.map((entry) => [entry[0].toUpperCase(), entry]));
-  if (!exists(program, variables.get('PATH')?.[1])) throw withoutHidden(commandNotFound(program), hidden);
-  const outputs = hidden.length === 0 ? [] : [1, 2].map((fd) => new RedactedOutput(fd, hidden));
+  if (!exists(program, variables.get('PATH')?.[1])) throw await withoutHidden(commandNotFound(program), hidden);
+  const outputs = hidesNothing(hidden) ? [] : [1, 2].map((fd) => new RedactedOutput(fd, hidden));
   const kind = outputs.length > 0 ? 'pipe' : 'inherit';
   // The console sends Ctrl-C to the child too, which decides.
   process.on('SIGINT', () => undefined);

@@ -62,8 +62,62 @@ export function* stagedSources(paths: readonly string[]): Generator<Source> {
   }
   // Mode 160000 is a submodule, which has no content here.
   const blobs = [...changes.matchAll(/:\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0/g)].filter(([, mode]) => mode !== '160000');
-  const input = blobs.map(([, , id]) => `${id}\n`).join('');
-  const output = execa('git', [...SAFELY, 'cat-file', '--batch=%(objectsize)'], {
+  const contents = blobContents(blobs.map(([, , id]) => id!));
+  for (const [, , , path] of blobs) yield { path: relative('.', resolve(top, path!)), chunks: contents() };
+}
+
+/** Every blob of the repository, once, with its id for a path. Each must be read to its end, in turn. */
+export function* historySources(): Generator<Source> {
+  const objects = git(
+    '.',
+    'cat-file',
+    '--batch-all-objects',
+    '--unordered',
+    '--batch-check=%(objecttype) %(objectname)',
+  );
+  if (objects === undefined)
+    throw new TvaultError(
+      'failed',
+      'git cannot list the history here.',
+      'Run this in a git repository, or without --history.',
+    );
+  const ids = [...new Set(objects.match(/(?<=^blob )\w+/gm))];
+  const contents = blobContents(ids);
+  for (const path of ids) yield { path, chunks: contents() };
+}
+
+/** For each of these blobs, the earliest commit that put it under each name. A blob that is in no commit has none. */
+export function originsOf(blobs: ReadonlySet<string>): Map<string, { commit: string; file: string }[]> {
+  const origins = new Map<string, { commit: string; file: string }[]>();
+  // The options override what a user's configuration may leave out or add.
+  const format = [
+    '--raw',
+    '-z',
+    '-m',
+    '--root',
+    '--no-abbrev',
+    '--no-renames',
+    '--no-relative',
+    '--no-show-signature',
+    '--format=%H',
+  ];
+  const log =
+    blobs.size > 0
+      ? git('.', '-c', 'log.diffMerges=separate', 'log', '--all', '--reflog', '--topo-order', '--reverse', ...format)
+      : '';
+  let commit = '';
+  for (const [, blob, file, id] of (log ?? '').matchAll(/:\d+ \d+ \w+ (\w+) \w+\0([^\0]+)\0|([\da-f]{40,})/g)) {
+    if (id !== undefined) commit = id;
+    else if (blobs.has(blob!) && !origins.get(blob!)?.some((origin) => origin.file === file))
+      origins.set(blob!, [...(origins.get(blob!) ?? []), { commit, file: file! }]);
+  }
+  return origins;
+}
+
+/** Returns what reads the next of these blobs. */
+function blobContents(ids: readonly string[]): () => AsyncGenerator<Buffer> {
+  const input = ids.map((id) => `${id}\n`).join('');
+  const output = execa('git', [...SAFELY, 'cat-file', '--buffer', '--batch=%(objectsize)'], {
     ...options(),
     buffer: false,
     stderr: 'ignore',
@@ -73,17 +127,17 @@ export function* stagedSources(paths: readonly string[]): Generator<Source> {
   let pending: Buffer = Buffer.alloc(0);
   async function take(most: number): Promise<Buffer> {
     if (pending.length === 0) pending = ((await output.next()).value as Buffer | undefined) ?? pending;
-    if (pending.length === 0) throw new TvaultError('failed', 'git cannot read a staged file.', 'git fsck');
+    if (pending.length === 0) throw new TvaultError('failed', 'git cannot read one of its files.', 'git fsck');
     const taken = pending.subarray(0, most);
     pending = pending.subarray(taken.length);
     return taken;
   }
   async function* content(): AsyncGenerator<Buffer> {
     let header = '';
-    while (!header.endsWith('\n')) header += (await take(1)).toString();
-    if (!/^\d+\n$/.test(header)) throw new TvaultError('failed', 'git cannot read a staged file.', 'git fsck');
+    while (!header.endsWith('\n')) header += (await take(pending.indexOf(0x0a) + 1 || 1)).toString();
+    if (!/^\d+\n$/.test(header)) throw new TvaultError('failed', 'git cannot read one of its files.', 'git fsck');
     for (let left = Number(header), chunk; left > 0; left -= chunk.length) yield (chunk = await take(left));
     await take(1);
   }
-  for (const [, , , path] of blobs) yield { path: relative('.', resolve(top, path!)), chunks: content() };
+  return content;
 }

@@ -19,6 +19,7 @@ export interface Visibility {
 
 /** Parsed sections by their JSON, which never changes. Copies of a vault's contents share them. */
 const parsedLists = new WeakMap<Buffer, List>();
+const parsedHistories = new WeakMap<Buffer, readonly SecretRecord[]>();
 const parsedProjects = new WeakMap<Buffer, ProjectRecord>();
 
 let lastSections = { of: '', project: '', secrets: '', deleted: '' };
@@ -70,6 +71,11 @@ export class Contents {
   restrictTo(visibility: Visibility | undefined): this {
     this.visibility = visibility;
     return this;
+  }
+
+  /** Whether the caller may see a secret or a file of this name. */
+  shows(project: string, name: string): boolean {
+    return !this.visibility || (this.visibility.project(project) && this.visibility.secret(name));
   }
 
   /** For the rules that must hold for what a caller cannot see too. */
@@ -135,8 +141,7 @@ export class Contents {
 
   /** One secret in use or, with `deleted`, its last version before it was deleted. */
   secret(project: string, name: string, kind: 'secrets' | 'deleted' = 'secrets'): SecretRecord | undefined {
-    const isHidden = this.visibility && !(this.visibility.project(project) && this.visibility.secret(name));
-    return isHidden ? undefined : this.list(sectionsOf(project)[kind]).get(name);
+    return this.shows(project, name) ? this.list(sectionsOf(project)[kind]).get(name) : undefined;
   }
 
   /** The last version of each deleted secret, by name. */
@@ -145,8 +150,11 @@ export class Contents {
   }
 
   /** The versions before the last, oldest first. */
-  history(project: string, name: string, kind: History = 'history'): SecretRecord[] {
-    return this.records(historySection(kind, project, name));
+  history(project: string, name: string, kind: History = 'history'): readonly SecretRecord[] {
+    const key = historySection(kind, project, name);
+    const json = this.sections.get(key);
+    if (json && !parsedHistories.has(json)) parsedHistories.set(json, this.records(key));
+    return json ? parsedHistories.get(json)! : [];
   }
 
   /** The last version of each credential file, in use or removed, by name. */

@@ -1,8 +1,11 @@
+import { statSync } from 'node:fs';
 import { Contents } from './contents.js';
-import { vaultPath } from './folder.js';
+import { requireVault, vaultPath } from './folder.js';
 import { parseVault, serializeVault } from './format.js';
 import type { Keys } from './keys.js';
 import { readVaultBytes } from './read.js';
+
+const COARSEST_TICK_MS = 2000;
 
 /** The file is no longer the vault that was unlocked: it was re-keyed, or another state was put in its place. */
 export class Replaced extends Error {}
@@ -12,7 +15,7 @@ export const encode = (keys: Keys, contents: Contents): Buffer =>
 
 /** A vault file with its keys. It follows the file from commit to commit, and authenticates each state once. */
 export class OpenVault {
-  private known?: { bytes: Buffer; contents: Contents };
+  private known?: { bytes: Buffer; contents: Contents; stamp?: string };
 
   constructor(
     private readonly folder: string,
@@ -46,9 +49,13 @@ export class OpenVault {
   }
 
   private follow(): Contents {
-    // Comparing the bytes costs little, and unlike a timestamp it cannot miss a change.
+    // A timestamp can miss a change that comes within one tick of the last, so only an older one spares reading the file.
+    requireVault(this.folder);
+    const { ino, size, ctimeMs, mtimeMs } = statSync(vaultPath(this.folder));
+    const stamp = Date.now() - ctimeMs > COARSEST_TICK_MS ? `${ino} ${size} ${ctimeMs} ${mtimeMs}` : undefined;
+    if (stamp !== undefined && stamp === this.known?.stamp) return this.known.contents;
     const bytes = readVaultBytes(this.folder);
-    if (this.known?.bytes.equals(bytes)) return this.known.contents;
+    if (this.known?.bytes.equals(bytes)) return Object.assign(this.known, { stamp }).contents;
     const file = parseVault(vaultPath(this.folder), bytes);
     if (!this.keys.fit(file)) throw new Replaced();
     this.keys.verify(file);

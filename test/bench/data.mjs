@@ -24,6 +24,10 @@ const SHAPES = [
 export const secrets = (count) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`SECRET_${index}`, SHAPES[index % SHAPES.length]()]));
 
+/** Wrapped base64, all of which is random. */
+export const credentialFile = (bytes) =>
+  Array.from({ length: Math.floor(bytes / 65) }, () => `${text(`${ALPHANUMERIC}+/`, 64)}\n`).join('');
+
 const WORDS = 'request user order cache session worker query failed retry connected token payment timeout queue'.split(
   ' ',
 );

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { broker } from './broker.mjs';
-import { secrets, writeStream } from './data.mjs';
+import { credentialFile, secrets, writeStream } from './data.mjs';
 import { mcp } from './mcp.mjs';
 import { printRow, race, report, reportLimit } from './measure.mjs';
 import { sandbox, scopes } from './sandbox.mjs';
@@ -44,15 +44,13 @@ function start() {
 
 async function agent() {
   for (const each of [small, large]) each.now(['unlock', '--max', '10m']);
-  const [spawned, run, runLarge, get, set, echo, echoLarge] = race(
+  const [spawned, run, runLarge, get, set] = race(
     [
       spawnScript(),
       small.withAgent('run', '--', 'true'),
       large.withAgent('run', '--', 'true'),
       small.withAgent('get', 'SECRET_1'),
       small.withAgent('set', 'SECRET_2', fifty.SECRET_2),
-      small.withAgent('run', '--', 'echo', 'hello'),
-      large.withAgent('run', '--', 'echo', 'hello'),
     ],
     41,
   );
@@ -60,8 +58,6 @@ async function agent() {
   report('agent: run -- true, 1,000 secrets', runLarge, spawned, 2.5);
   report('agent: get', get, spawned, 1.75);
   report('agent: set', set, spawned, 1.75);
-  report('agent: run -- echo hello, 50 secrets', echo, spawned);
-  report('agent: run -- echo hello, 1,000 secrets', echoLarge, spawned);
   const program = ['node', '-p', '1'];
   const [bare, wrapped, wrappedLarge] = race(
     [passThrough(...program), ...[small, large].map((each) => each.withAgent('run', '--', ...program))],
@@ -75,6 +71,45 @@ async function agent() {
     Array.from({ length: 50 }, () => promisify(execFile)(argv[0], argv.slice(1), { env })),
   );
   printRow('agent: 50 parallel runs', `${runs.filter(({ status }) => status === 'fulfilled').length} succeed`);
+}
+
+/** The peak of tvault's own process, in MB, once the command has run `script`. */
+function peakMemory(tvault, options, script, ...args) {
+  const { argv, env } = piped(
+    tvault('run', ...options, '--', 'sh', '-c', `${script}; sleep 0.5; grep VmHWM /proc/$PPID/status >&2`, ...args),
+  );
+  const { stderr } = spawnSync(argv[0], argv.slice(1), { env, stdio: ['ignore', 'ignore', 'pipe'] });
+  return (Number(/\d+/.exec(stderr)) * 1024) / 1e6;
+}
+
+function firstByte() {
+  const [huge, withFiles] = [vault('huge', secrets(10_000)), vault('files', fifty)];
+  const file = join(scratch, 'credential');
+  for (let index = 0; index < 20; index++) {
+    writeFileSync(file, credentialFile(1024 * 1024));
+    withFiles.now(['file', 'add', file, '--as', `file-${index}`, '--env', `FILE_${index}`]);
+  }
+  for (const each of [small, large, huge, withFiles]) each.now(['unlock', '--max', '10m']);
+  const echo = ({ withAgent }, ...options) => withAgent('run', ...options, '--', 'echo', 'hi');
+  const only = ['--only', 'SECRET_1'];
+  const [bare, all, one, oneOfHuge, oneWithFiles, thousand, givenFile] = race(
+    [
+      passThrough('echo', 'hi'),
+      echo(small),
+      ...[small, huge, withFiles].map((each) => echo(each, ...only)),
+      echo(large),
+      echo(withFiles, '--file', 'file-0'),
+    ],
+    31,
+  );
+  report('run -- echo hi, 50 secrets / pass-through', all, bare, 1.5);
+  report('--only ONE, 10,000 secrets / 50 secrets', oneOfHuge, one, 2);
+  report('--only ONE, 20 stored files of 1 MiB', oneWithFiles, one, 2);
+  report('given 1,000 secrets / given 50', thousand, all, 2);
+  report('given one file of 1 MiB', givenFile, all, 2);
+  if (process.platform !== 'linux') return;
+  reportLimit('peak memory, --only ONE of 10,000', peakMemory(huge.withAgent, only, 'echo hi'), 150, ' MB');
+  reportLimit('peak memory, --only ONE with 20 files', peakMemory(withFiles.withAgent, only, 'echo hi'), 150, ' MB');
 }
 
 function imports() {
@@ -120,19 +155,22 @@ function audit() {
   }
 }
 
+/** A case is a name, a vault, a limit and options of `run`. */
 function throughRun(file, cases) {
-  const contenders = [passThrough('cat', file), ...cases.map(([, tvault]) => tvault('run', '--', 'cat', file))];
-  const [baseline, ...times] = race(contenders.map(piped), 5);
+  for (const [, tvault] of cases) tvault.now(['unlock', '--max', '10m']);
+  const contenders = cases.map(([, { withAgent }, , options = []]) => withAgent('run', ...options, '--', 'cat', file));
+  const [baseline, ...times] = race([passThrough('cat', file), ...contenders].map(piped), 5);
   cases.forEach(([name, , target], index) => report(name, times[index], baseline, target));
 }
 
 function streams() {
   throughRun(stream('log'), [
-    ['256 MiB of log, 50 secrets / pass-through', small, 2.3],
-    ['256 MiB of log, 1,000 secrets', large, 4],
+    ['256 MiB of log, 50 secrets / pass-through', small, 1.8],
+    ['256 MiB of log, 1,000 secrets', large, 2.5],
+    ['256 MiB of log, 1 of 50 secrets given', small, undefined, ['--only', 'SECRET_1']],
     ['256 MiB of log, a 4-character secret among 50', vault('short', { ...fifty, SECRET_0: 'e7x1' }), 4],
   ]);
-  throughRun(stream('colour'), [['256 MiB of coloured log', small, 4]]);
+  throughRun(stream('colour'), [['256 MiB of coloured log', small, 2.5]]);
 }
 
 function untuned() {
@@ -144,7 +182,7 @@ function untuned() {
   const head = ['head', '-c', String(32 << 20), stream('log')];
   const [direct, onTerminal] = race([{ argv: head, env }, small('run', '--', ...head)].map(inTerminal), 5);
   report('32 MiB of log on a terminal / no wrapper at all', onTerminal, direct);
-  const nearMatch = () => `${fifty.SECRET_1.slice(0, -1)} `;
+  const nearMatch = () => `${fifty.SECRET_1.slice(0, 22)} `;
   throughRun(stream('near', nearMatch), [['256 MiB of near-matches', small]]);
   const repeats = vault('repeats', { ...fifty, SECRET_0: `${'a'.repeat(60_000)}b` });
   throughRun(stream('repeated'), [['256 MiB of "a", with a secret of 60,000 "a" and "b"', repeats]]);
@@ -152,11 +190,8 @@ function untuned() {
 
 function memory() {
   if (process.platform !== 'linux') return;
-  const script = 'for _ in 1 2 3 4 5 6 7 8; do cat "$0"; done; grep VmHWM /proc/$PPID/status >&2';
-  const { argv, env } = piped(large('run', '--', 'sh', '-c', script, stream('colour')));
-  const { stderr } = spawnSync(argv[0], argv.slice(1), { env, stdio: ['ignore', 'ignore', 'pipe'] });
-  const peak = (Number(/\d+/.exec(stderr)) * 1024) / 1e6;
-  reportLimit('peak memory, 2 GiB, 1,000 secrets', peak, 200, ' MB');
+  const script = 'for _ in 1 2 3 4 5 6 7 8; do cat "$0"; done';
+  reportLimit('peak memory, 2 GiB, 1,000 secrets', peakMemory(large, [], script, stream('colour')), 200, ' MB');
 }
 
 function againstPeers() {
@@ -177,6 +212,7 @@ function againstPeers() {
 const parts = {
   start,
   agent,
+  'first-byte': firstByte,
   mcp: () => mcp(small, large),
   imports,
   audit,

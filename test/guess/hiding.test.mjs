@@ -3,7 +3,9 @@ import { compilePatterns, Redactor } from '../../src/redact/index.ts';
 import { homeWith, KEY, requirePrograms } from '../support/tvault.mjs';
 
 function redact(value, text) {
-  const redactor = new Redactor(compilePatterns([{ name: 'S', value }]), () => '#');
+  const redactor = new Redactor(compilePatterns({ secrets: [{ name: 'S', value, isGiven: true }] }), {
+    markerOf: () => '#',
+  });
   const pieces = [...Buffer.from(text)].flatMap((byte) => redactor.write(Buffer.of(byte)));
   return Buffer.concat([...pieces, ...redactor.end()]).toString();
 }

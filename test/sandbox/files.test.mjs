@@ -103,14 +103,17 @@ test('invariant 5: a file that a mode cannot give is refused if it was selected,
   });
 });
 
-test('what is secret in a file is redacted and scanned for, selected or not', async () => {
+test('a file is hidden whole, and what is secret in it is hidden where it is given, and scanned for', async () => {
   const home = await homeWithAdc();
   await home.ok(['file', 'add', home.write('.netrc', 'machine a.test login me password dummy-netrc-word\n')]);
   await home.ok(['file', 'add', home.write('binary', Buffer.concat([Buffer.of(0), randomBytes(500)]))]);
   await home.ok(['file', 'add', home.write('settings', 'Host ordinary.example\n'), '--plain']);
   const script = `echo ${TOKEN} dummy-netrc-word; grep type gcloud-adc.json; base64 < gcloud-adc.json; base64 < binary; cat settings`;
-  expect(await home.ok(['run', '--only', 'KEY', 'sh', '-c', script])).toBe(
-    '«vault:gcloud-adc.json» «vault:.netrc»\n  "type": "authorized_user",\n«vault:gcloud-adc.json»\n«vault:binary»\nHost ordinary.example\n',
+  const rest = '  "type": "authorized_user",\n«vault:gcloud-adc.json»\n«vault:binary»\nHost ordinary.example\n';
+  expect(await home.ok(['run', '--only', 'KEY', 'sh', '-c', script])).toBe(`${TOKEN} dummy-netrc-word\n${rest}`);
+  await home.ok('file add .netrc --env NETRC');
+  expect(await home.ok(['run', '--file', 'gcloud-adc.json', '--file', '.netrc', 'sh', '-c', script])).toBe(
+    `«vault:gcloud-adc.json» «vault:.netrc»\n${rest}`,
   );
   expect((await home.tvault(['scan', home.write('leak.txt', `token=${TOKEN}`)])).stdout).toMatch(
     /leak.txt:1 gcloud-adc.json\n/,

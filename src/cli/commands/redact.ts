@@ -1,4 +1,5 @@
 import { errnoOf } from '../../errors.js';
+import { hidingAlso } from '../../redact/secret.js';
 import { RedactedOutput } from '../../run/output.js';
 import { perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
@@ -7,13 +8,13 @@ import { passphrasesToHide } from '../passphrase.js';
 import { unfetchedIn, unfetchedText } from '../unfetched-text.js';
 
 export async function redact(invocation: Invocation): Promise<void> {
-  const secrets = [
-    ...(await perform(invocation, 'redact', { sources: invocation.has('sources') })),
-    ...passphrasesToHide(invocation),
-  ];
+  const hidden = hidingAlso(
+    await perform(invocation, 'redact', { sources: invocation.has('sources') }),
+    passphrasesToHide(invocation),
+  );
   const unfetched = unfetchedIn(invocation, invocation.project);
   if (unfetched.length > 0) note(unfetchedText(unfetched, 'hidden'));
-  const output = new RedactedOutput(1, secrets);
+  const output = new RedactedOutput(1, hidden);
   for await (const chunk of process.stdin) {
     await output.write(chunk as Buffer);
     if (output.failure) break;

@@ -1,6 +1,7 @@
 import { errnoOf, reasonOf, TvaultError } from '../../errors.js';
 import { withProvisions } from '../../operations/provision.js';
 import type { Grant, RunRequest } from '../../operations/use.js';
+import { hidingAlso } from '../../redact/secret.js';
 import { childEnvironment, guestEnvironment, isWithheld } from '../../run/environment.js';
 import { alteredNotice } from '../../run/output.js';
 import type { Outcome } from '../../run/run.js';
@@ -58,7 +59,9 @@ export async function run(invocation: Invocation): Promise<void> {
       : childEnvironment(inherited, injected, invocation.has('clean-env'));
   const environment = environmentWith(grant.variables);
   if (sandbox.mode === 'host') explainOverrides(new Map(environmentWith([])), environment);
-  const hidden = request.redact ? [...grant.hidden, ...passphrasesToHide(invocation), ...(logins?.hidden ?? [])] : [];
+  const hidden = request.redact
+    ? hidingAlso(grant.hidden, [...passphrasesToHide(invocation), ...(logins?.hidden ?? [])])
+    : grant.hidden;
   const { runCommand } = await load();
   const command = { argv, environment, descriptors, ignoredSignals: ignoredSignals() };
   const provisions = { broker, sandbox, link: access?.link({ front_end: 'broker' }) };
@@ -72,7 +75,7 @@ async function grantFromSealed(invocation: Invocation, path: string, request: Ru
   ]);
   const { secrets, keys } = await openSealed(invocation, path);
   const grant = grantToChild(contextOf(secrets), request);
-  return { ...grant, hidden: [...grant.hidden, ...keys] };
+  return { ...grant, hidden: hidingAlso(grant.hidden, request.redact ? keys : []) };
 }
 
 function endLikeChild({ ending, outputs }: Outcome): void {

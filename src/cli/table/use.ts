@@ -109,7 +109,7 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
     name: 'scan',
     summary: "Find the vault's values in files",
     description:
-      'Looks for every form that redaction knows, prints `file:line NAME`, and exits 1 if it found any or could not read a file. It covers every project unless --project is given.',
+      'Looks for every form that redaction knows, for pieces, and for values that are no longer in use. It skips a line that says tvault:allow. It prints `file:line NAME`, and exits 1 if it found any or could not read a file. It covers every project unless --project is given.',
     arguments: [
       {
         name: 'PATH',
@@ -125,10 +125,18 @@ export const USE_COMMANDS: readonly CommandSpec[] = [
         description: "Scan what is staged in git's index, as a pre-commit hook would",
         conflicts: ['all'],
       },
+      {
+        name: 'history',
+        description: 'Scan every version of every file in the git repository',
+        conflicts: ['staged', 'all'],
+      },
       FETCH,
       { name: 'all', description: 'Also scan what .gitignore ignores' },
     ],
-    examples: [['tvault scan --staged', 'Stop a secret from being committed']],
+    examples: [
+      ['tvault scan --staged', 'Stop a secret from being committed'],
+      ['tvault scan --history', 'Find what was ever committed'],
+    ],
     needs: 'unlock',
     errors: ['not_found'],
     load: async () => (await import('../commands/scan.js')).scan,

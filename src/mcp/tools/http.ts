@@ -1,4 +1,5 @@
 import { boolean, number, record, string } from 'zod';
+import { hidingAlso } from '../../redact/secret.js';
 import { Excerpt, KEPT_BYTES } from '../../run/excerpt.js';
 import { brokerSettingsUnder, tool } from '../tool.js';
 
@@ -26,7 +27,7 @@ export const HTTP_TOOL = tool({
     const { placeholdersIn, requestThroughBroker } = await import('../../operations/http-request.js');
     const request = { method: method.toUpperCase(), url, headers, body };
     const { leases, hidden } = await perform('http-request', { names: placeholdersIn(request) });
-    const all = [...hidden, ...setup.alsoHidden()];
+    const all = hidingAlso(hidden, setup.alsoHidden());
     const options = {
       settings: brokerSettingsUnder(setup.policy, true),
       link,
@@ -36,7 +37,8 @@ export const HTTP_TOOL = tool({
       const excerpt = new Excerpt(all);
       for await (const chunk of response.body) await excerpt.write(chunk);
       await excerpt.end(true);
-      const clean = (text: string): string => withMarkers(Excerpt.of(text, all));
+      const withoutValues = await Excerpt.cleanerFor(all);
+      const clean = (text: string): string => withMarkers(withoutValues(text));
       return {
         status,
         headers: Object.fromEntries(

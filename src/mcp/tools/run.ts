@@ -4,6 +4,7 @@ import { PLACEHOLDER_START } from '../../formats/references.js';
 import { allowedWords, type Policy, policyDenies } from '../../operations/policy.js';
 import { withProvisions } from '../../operations/provision.js';
 import { withholdLogins } from '../../operations/source-logins.js';
+import { hidingAlso } from '../../redact/secret.js';
 import { type Captured, runCaptured } from '../../run/captured.js';
 import type { Command } from '../../run/child.js';
 import { childEnvironment, UNDER_POLICY } from '../../run/environment.js';
@@ -71,7 +72,7 @@ export const RUN_TOOL = tool({
       ['TVAULT_NO_AGENT', '1'] as const,
       [UNDER_POLICY, setup.folder] as const,
     ];
-    const hidden = [...grant.hidden, ...setup.alsoHidden(), ...logins.hidden];
+    const hidden = hidingAlso(grant.hidden, [...setup.alsoHidden(), ...logins.hidden]);
     const start = (provisioned: Command): Promise<Captured> =>
       runCaptured(provisioned, hidden, timeout_seconds * 1000, signal);
     const provisions = {

@@ -1,0 +1,91 @@
+// The spellings in which a piece is hidden. All parts are laid end to end and encoded at once, so an encoding is one text
+// and a way to convert offsets.
+
+export interface Encoding {
+  readonly text: Buffer;
+  /** The first character that no byte before this one affects. */
+  readonly startOf: (byte: number) => number;
+  /** The end of the characters that no byte from this one on affects. */
+  readonly endOf: (byte: number) => number;
+  /** The byte that a character belongs to. */
+  readonly byteOf: (character: number) => number;
+  /** The fewest characters that so many bytes have to themselves. */
+  readonly lengthOf: (bytes: number) => number;
+  /** The fewest of those that come in a row, where a dump puts an extra space between its halves. */
+  readonly unbrokenOf?: (bytes: number) => number;
+  readonly kind: 'raw' | 'base64' | 'hex';
+}
+
+const same = (offset: number): number => offset;
+
+export const raw = (text: Buffer): Encoding => ({
+  text,
+  startOf: same,
+  endOf: same,
+  byteOf: same,
+  lengthOf: same,
+  kind: 'raw',
+});
+
+/** Three bytes make four characters, so a piece has three spellings, by where it falls. */
+export const base64Of = (inner: Encoding): Encoding[] =>
+  [0, 1, 2].map((shift) => ({
+    text: Buffer.from(Buffer.concat([Buffer.alloc(shift), inner.text]).toString('base64'), 'latin1'),
+    startOf: (byte) => Math.ceil(((inner.startOf(byte) + shift) * 4) / 3),
+    endOf: (byte) => Math.floor(((inner.endOf(byte) + shift) * 4) / 3),
+    byteOf: (character) => inner.byteOf(Math.floor((character * 3) / 4) - shift),
+    lengthOf: (bytes) => Math.floor((inner.lengthOf(bytes) * 4 - 2) / 3),
+    kind: 'base64',
+  }));
+
+interface HexLayout {
+  /** How many bytes come between two separators, and where in such a group the first byte falls. */
+  readonly group: number;
+  readonly phase?: number;
+  readonly separator?: string;
+  /** As `od -x` and `hexdump` print 16-bit words. */
+  readonly isSwapped?: boolean;
+}
+
+export const PLAIN_HEX: HexLayout = { group: 1 };
+export const DUMP_LAYOUTS: readonly HexLayout[] = [
+  { group: 1, separator: ' ' },
+  { group: 1, separator: ':' },
+  ...[0, 1].flatMap((phase) => [false, true].map((isSwapped) => ({ group: 2, phase, separator: ' ', isSwapped }))),
+];
+
+export function hexOf(bytes: Buffer, { group, phase = 0, separator = '', isSwapped }: HexLayout): Encoding {
+  const padded = Buffer.concat([Buffer.alloc(phase), bytes, Buffer.alloc((phase + bytes.length) % 2)]);
+  const digits = Buffer.from((isSwapped ? padded.swap16() : padded).toString('hex'), 'latin1');
+  const width = 2 * group + separator.length;
+  const text = separator ? Buffer.alloc((digits.length / (2 * group)) * width, separator) : digits;
+  for (let from = 0, to = 0; separator && from < digits.length; to++)
+    for (let left = 2 * group; left > 0; left--) text[to++] = digits[from++]!;
+  const offsetOf = (byte: number): number => 2 * byte + Math.floor(byte / group) * separator.length;
+  // A swapped word is a piece's own only if both its bytes are.
+  const lengthOf = (count: number): number =>
+    isSwapped ? width * ((count - 1) >> 1) - 1 : 2 * count + Math.floor((count - 1) / group) * separator.length;
+  return {
+    text,
+    startOf: (byte) => offsetOf(isSwapped ? (byte + phase + 1) & ~1 : byte + phase),
+    endOf: (byte) => offsetOf((isSwapped ? (byte + phase) & ~1 : byte + phase) - 1) + 2,
+    byteOf: (character) =>
+      Math.floor(character / width) * group + Math.min(group - 1, (character % width) >> 1) - phase,
+    lengthOf,
+    unbrokenOf: separator === ' ' && group === 1 ? (count) => lengthOf(Math.ceil(count / 2)) : undefined,
+    kind: 'hex',
+  };
+}
+
+function foldOf(change: (character: string) => string): Uint8Array {
+  return Uint8Array.from({ length: 256 }, (_, byte) =>
+    byte < 0x80 ? change(String.fromCharCode(byte)).charCodeAt(0) : byte,
+  );
+}
+
+/** What a byte of the stream counts as. */
+export const FOLDS: Record<Encoding['kind'], Uint8Array> = {
+  raw: foldOf((character) => character),
+  base64: foldOf((character) => (character === '-' ? '+' : character === '_' ? '/' : character)),
+  hex: foldOf((character) => character.toLowerCase()),
+};

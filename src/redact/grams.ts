@@ -1,0 +1,174 @@
+// A stream is not read byte by byte. Every `stride` bytes, the next `gram` bytes are hashed and looked up in a table of
+// bits. A text of `gram + stride - 1` bytes has `stride` grams, one of which is looked at wherever the text lies.
+import { WORDS } from './workspace.js';
+
+export interface Sampling {
+  readonly gram: number;
+  readonly stride: number;
+}
+
+/**
+ * From the longest texts to the shortest, so that one short secret does not slow the search for the rest.
+ * The second four are for values that were not given. Their hashes are keyed, and their grams are as long as can be,
+ * so that not even the time that a search takes depends on a guess of a few bytes.
+ */
+export const SAMPLINGS: readonly Sampling[] = [
+  { gram: 8, stride: 5 },
+  { gram: 4, stride: 5 },
+  { gram: 4, stride: 3 },
+  { gram: 3, stride: 2 },
+  { gram: 16, stride: 4 },
+  { gram: 12, stride: 4 },
+  { gram: 8, stride: 1 },
+  { gram: 4, stride: 1 },
+];
+const FIRST_KEYED = 4;
+export const LONGEST_STRIDE = 5;
+
+/** The index of the fastest sampling that finds a text of this length. */
+export function samplingFor(length: number, isGiven: boolean): number {
+  let index = isGiven ? 0 : FIRST_KEYED;
+  while (SAMPLINGS[index]!.gram + SAMPLINGS[index]!.stride - 1 > length) index++;
+  return index;
+}
+
+/** Makes capitals and small letters alike, so that hex needs one set of grams for both. */
+const FOLD = 0x20202020;
+const MIX_FIRST = 0x9e3779b1 | 0;
+const MIX_SECOND = 0x85ebca6b | 0;
+
+/** What each of a gram's four words is multiplied by: 0 for those that it does not have, and by 256 to drop a byte. */
+export function multipliersOf(sampling: number, seed: number): Int32Array {
+  const { gram } = SAMPLINGS[sampling]!;
+  if (sampling < FIRST_KEYED)
+    return Int32Array.of(gram === 3 ? MIX_FIRST << 8 : MIX_FIRST, gram === 8 ? MIX_SECOND : 0, 0, 0);
+  return Int32Array.from([0, 1, 2, 3], (word) =>
+    4 * word < gram ? scramble(scramble(seed + word) ^ Math.floor(seed / 2 ** 32)) | 1 : 0,
+  );
+}
+
+export function scramble(number: number): number {
+  const mixed = Math.imul(number ^ (number >>> 16), MIX_SECOND);
+  return Math.imul(mixed ^ (mixed >>> 13), MIX_FIRST);
+}
+
+/** It reads 16 bytes, whatever the gram's length. */
+export const hashAt = (words: DataView, at: number, by: Int32Array): number =>
+  (Math.imul(words.getInt32(at, true) | FOLD, by[0]!) +
+    Math.imul(words.getInt32(at + 4, true) | FOLD, by[1]!) +
+    Math.imul(words.getInt32(at + 8, true) | FOLD, by[2]!) +
+    Math.imul(words.getInt32(at + 12, true) | FOLD, by[3]!)) |
+  0;
+
+const BITS_PER_GRAM = 128;
+
+/** Numbers by the hash of a gram. The one that was added last comes first. */
+export class GramTable {
+  readonly gram: number;
+  readonly stride: number;
+  readonly isKeyed: boolean;
+  readonly multipliers: Int32Array;
+  readonly values: Int32Array;
+  /** For each entry, the next with a similar hash. Entries count from 1. */
+  readonly next: Int32Array;
+  private readonly heads: Int32Array;
+  private readonly bits: Int32Array;
+  private readonly shift: number;
+  private readonly headShift: number;
+  private size = 0;
+
+  constructor(sampling: number, seed: number, capacity: number) {
+    ({ gram: this.gram, stride: this.stride } = SAMPLINGS[sampling]!);
+    this.isKeyed = sampling >= FIRST_KEYED;
+    this.multipliers = multipliersOf(sampling, seed);
+    // From 8 KiB to 1 MiB: a larger table loses more to the processor's cache than it gains.
+    this.shift = Math.max(9, Math.min(16, Math.clz32(Math.min(capacity, 1 << 20) * BITS_PER_GRAM)));
+    this.bits = new Int32Array(1 << (27 - this.shift));
+    this.headShift = Math.min(24, Math.clz32(capacity) + 1);
+    this.heads = new Int32Array(1 << (32 - this.headShift));
+    [this.values, this.next] = [new Int32Array(capacity + 1), new Int32Array(capacity + 1)];
+  }
+
+  add(hash: number, value: number): void {
+    const bit = hash >>> this.shift;
+    const mixed = scramble(hash);
+    this.bits[bit >>> 5]! |= (1 << bit) | (1 << mixed);
+    this.values[++this.size] = value;
+    this.next[this.size] = this.heads[mixed >>> this.headShift]!;
+    this.heads[mixed >>> this.headShift] = this.size;
+  }
+
+  /** The first entry that may have this hash, or 0. */
+  first(hash: number): number {
+    const mixed = scramble(hash);
+    return (this.bits[hash >>> (this.shift + 5)]! >> mixed) & 1 ? this.heads[mixed >>> this.headShift]! : 0;
+  }
+
+  /** The first sample in the workspace, from `at` on, whose bit is set. It is past `last` if there is none. */
+  skip(at: number, last: number): number {
+    const { bits, shift, stride, multipliers: by } = this;
+    if (by[1] === 0) return skipOneWord(bits, shift, stride, at, last, by[0]!);
+    if (by[2] === 0) return skipTwoWords(bits, shift, stride, at, last, by[0]!, by[1]!);
+    return skipFourWords(bits, shift, at, last, by[0]!, by[1]!, by[2]!, by[3]!);
+  }
+}
+
+// The loops where the time goes. Each passes samples, two to a branch, and may read past `last`, which the workspace
+// has room for. The `| 0`s spare V8 its overflow checks.
+
+const wordAt = (at: number, by: number): number => Math.imul(WORDS.getInt32(at | 0, true) | FOLD, by);
+
+/** The bit is the result's lowest. */
+const bitOf = (bits: Int32Array, bit: number): number => bits[bit >>> 5]! >> bit;
+
+function skipOneWord(bits: Int32Array, shift: number, stride: number, at: number, last: number, a: number): number {
+  for (shift |= 0, stride |= 0, at |= 0, last |= 0; at <= last; at = (at + stride + stride) | 0) {
+    const first = bitOf(bits, wordAt(at, a) >>> shift);
+    const second = bitOf(bits, wordAt(at + stride, a) >>> shift);
+    if ((first | second) & 1) return at + (~first & 1) * stride;
+  }
+  return at;
+}
+
+function skipTwoWords(
+  bits: Int32Array,
+  shift: number,
+  stride: number,
+  at: number,
+  last: number,
+  a: number,
+  b: number,
+): number {
+  for (shift |= 0, stride |= 0, at |= 0, last |= 0; at <= last; at = (at + stride + stride) | 0) {
+    const next = (at + stride) | 0;
+    const first = bitOf(bits, (wordAt(at, a) + wordAt(at + 4, b)) >>> shift);
+    const second = bitOf(bits, (wordAt(next, a) + wordAt(next + 4, b)) >>> shift);
+    if ((first | second) & 1) return at + (~first & 1) * stride;
+  }
+  return at;
+}
+
+/** Its stride is one word, so each sample needs only one more. */
+function skipFourWords(
+  bits: Int32Array,
+  shift: number,
+  at: number,
+  last: number,
+  a: number,
+  b: number,
+  c: number,
+  d: number,
+): number {
+  let first = WORDS.getInt32(at, true) | FOLD;
+  let second = WORDS.getInt32(at + 4, true) | FOLD;
+  let third = WORDS.getInt32(at + 8, true) | FOLD;
+  for (shift |= 0, at |= 0, last |= 0; at <= last; at = (at + 4) | 0) {
+    const fourth = WORDS.getInt32((at + 12) | 0, true) | FOLD;
+    const hash = Math.imul(first, a) + Math.imul(second, b) + Math.imul(third, c) + Math.imul(fourth, d);
+    if (bitOf(bits, hash >>> shift) & 1) break;
+    first = second;
+    second = third;
+    third = fourth;
+  }
+  return at;
+}

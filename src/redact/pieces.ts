@@ -1,0 +1,157 @@
+import { isWordy } from '../guess/randomness.js';
+import { FOLDS } from './encodings.js';
+import type { Report } from './match.js';
+import { PHRASE_WORDS, PIECE_LENGTH } from './parts.js';
+import type { PieceIndex, Spelling } from './piece-index.js';
+import { Remainders } from './remainders.js';
+import type { View } from './view.js';
+
+/** A run is followed this far each way from one gram. A longer one has further grams, which carry on from there. */
+const FARTHEST = 512;
+/** How near its end a run that may still grow must be looked at again. */
+export const LONGEST_SHORTEST_PIECE = 96;
+/** Less than this on the other side of a line end is as likely to be chance. */
+const SHORTEST_FRAGMENT = 3;
+const SPACE = 0x20;
+
+/** A stretch of the view that is the same as one of a spelling. */
+export interface Run {
+  start: number;
+  end: number;
+  /** In the index's text. */
+  from: number;
+  to: number;
+}
+
+/** Follows a gram that the view shares with a part, and decides whether that makes a piece. */
+export class PieceFinder {
+  readonly remainders: Remainders;
+  /** A piece that counts only as a whole token, and is at the very end of the view. */
+  private undecided?: () => void;
+  /** The last run, so that its other grams are not followed again: its offset from the text, and how far that holds. */
+  private lastShift = NaN;
+  private lastFrom = 0;
+  private lastUntil = 0;
+
+  constructor(
+    private readonly index: PieceIndex,
+    private readonly view: View,
+    private readonly report: Report,
+  ) {
+    this.remainders = new Remainders(index, view, report);
+  }
+
+  /** The gram at `offset` in the index's text may be the one at `at` in the view. */
+  consider(offset: number, at: number, gram: number): void {
+    const { index, view } = this;
+    const { text } = index;
+    for (let step = 0; step < gram; step++) {
+      const byte = view.bytes[at - view.base + step]!;
+      // This leaves to the exact comparison only what some encoding could take for the same.
+      if ((byte | SPACE) !== (text[offset + step]! | SPACE) && FOLDS.base64[byte] !== text[offset + step]) return;
+    }
+    if (at - offset === this.lastShift && at >= this.lastFrom && at < this.lastUntil) return;
+    const spelling = index.spellingAt(offset);
+    const run = { start: at, end: at, from: offset, to: offset };
+    this.grow(run, spelling, 1);
+    this.grow(run, spelling, -1);
+    if (run.to - run.from < spelling.least) return;
+    const mayGrow = run.end === view.end || run.end - at >= FARTHEST;
+    [this.lastShift, this.lastFrom, this.lastUntil] = [
+      at - offset,
+      run.start,
+      mayGrow ? run.end - LONGEST_SHORTEST_PIECE : run.end,
+    ];
+    this.trim(run, spelling);
+    this.judge(run, spelling);
+  }
+
+  /** Before each block. Grams at the end of the last one are looked at again, so nothing of it need be kept. */
+  forgetEnd(): void {
+    [this.undecided, this.lastShift] = [undefined, NaN];
+  }
+
+  /** Nothing follows, or nothing for now. */
+  acceptUndecided(): void {
+    this.undecided?.();
+    this.undecided = undefined;
+  }
+
+  private grow(run: Run, { kind, start, end, part }: Spelling, direction: 1 | -1): void {
+    const { bytes, base, gaps } = this.view;
+    const { text } = this.index;
+    const fold = FOLDS[kind];
+    const behind = direction < 0 ? 1 : 0;
+    let [at, offset] = behind ? [run.start, run.from] : [run.end, run.to];
+    const limit = behind ? Math.max(base, at - FARTHEST) : Math.min(this.view.end, at + FARTHEST);
+    for (const edge = behind ? start : end; at !== limit && offset !== edge;) {
+      const [byte, wanted] = [bytes[at - base - behind]!, text[offset - behind]!];
+      if (fold[byte] === wanted) {
+        at += direction;
+        offset += direction;
+        if (behind) [run.start, run.from] = [at, offset];
+        else [run.end, run.to] = [at, offset];
+      } else if (wanted === SPACE && (kind === 'hex' || part.kind === 'phrase') && gaps.hasBreak(at)) {
+        // A line was folded at this space.
+        offset += direction;
+      } else if (
+        byte === SPACE &&
+        kind === 'hex' &&
+        text[offset - 1 + behind] === SPACE &&
+        bytes[at - base - 2 + 3 * behind] !== SPACE
+      ) {
+        // A dump has two spaces between its halves.
+        at += direction;
+      } else return;
+    }
+  }
+
+  /** Gives up what the run shares with its surroundings only by chance. */
+  private trim(run: Run, { kind, start, end, part }: Spelling): void {
+    const { text } = this.index;
+    const { gaps } = this.view;
+    function cut(atStart: number, atEnd: number): void {
+      [run.start, run.from, run.end, run.to] = [
+        run.start + atStart,
+        run.from + atStart,
+        run.end - atEnd,
+        run.to - atEnd,
+      ];
+    }
+    for (let length = SHORTEST_FRAGMENT - 1; length > 0; length--) {
+      if (run.from > start && gaps.hasBreak(run.start + length)) cut(length, 0);
+      if (run.to < end && gaps.hasBreak(run.end - length)) cut(0, length);
+    }
+    if (part.kind === 'phrase' && kind === 'raw') {
+      while (run.from < run.to && run.from > start && !isSeparator(text[run.from - 1]!)) cut(1, 0);
+      while (run.from < run.to && run.to < end && !isSeparator(text[run.to]!)) cut(0, 1);
+    }
+    if (kind !== 'hex' && part.kind !== 'phrase') return;
+    while (run.from < run.to && isSeparator(text[run.from]!)) cut(1, 0);
+    while (run.from < run.to && isSeparator(text[run.to - 1]!)) cut(0, 1);
+  }
+
+  private judge(run: Run, spelling: Spelling): void {
+    const { part, kind, least } = spelling;
+    if (run.to - run.from < least) return;
+    const own = run.to - run.from > 8 * PIECE_LENGTH ? undefined : spelling.decode(run.from, run.to);
+    const accept = (): void => {
+      this.report(run.start, run.end, part.owner, 'piece');
+      this.remainders.expect(run, spelling);
+    };
+    if (own === undefined) return accept();
+    if (part.kind === 'phrase') return own.split(/[ _.-]/).length >= PHRASE_WORDS ? accept() : undefined;
+    if (isOrdinary(own)) return;
+    const standsAlone =
+      part.kind === 'hex' && kind === 'raw' && own.length < PIECE_LENGTH ? this.view.isToken(run.start, run.end) : true;
+    if (standsAlone) accept();
+    else if (standsAlone === undefined) this.undecided = accept;
+  }
+}
+
+const isSeparator = (byte: number): boolean =>
+  byte === SPACE || byte === 0x2d || byte === 0x2e || byte === 0x3a || byte === 0x5f;
+
+/** A random part can hold a word or a number, as `password123456` does, and those are no pieces. */
+const isOrdinary = (text: string): boolean =>
+  /^[\d.:, -]*$/.test(text) ? text.length < PIECE_LENGTH : text.length <= 20 && isWordy(text.replace(/\d{1,3}$/, ''));
