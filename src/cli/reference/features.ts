@@ -26,7 +26,8 @@ export const FEATURES = [
   },
   {
     name: 'redaction',
-    summary: 'Hide values in output, also when encoded, escaped, wrapped, coloured or split across writes.',
+    summary:
+      'Hide values in output, also when encoded, escaped or wrapped, and pieces of those that a command was given.',
     commands: ['run', 'redact'],
     topic: 'redaction',
   },
@@ -114,7 +115,12 @@ export const FEATURES = [
     commands: ['audit', 'usage'],
     topic: 'history',
   },
-  { name: 'scan', summary: "Find the vault's values in files or in git's index.", commands: ['scan'], topic: 'scan' },
+  {
+    name: 'scan',
+    summary: "Find the vault's values, their pieces and old versions in files, git's index or its history.",
+    commands: ['scan'],
+    topic: 'scan',
+  },
   {
     name: 'mcp',
     summary: 'An MCP server under a policy that denies what it does not allow.',
