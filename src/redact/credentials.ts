@@ -13,6 +13,10 @@ const URL_AFTER_USER = /:\/\/([^\s:/?#]{0,255}):((?:(?!:\/\/)\S){1,4096})/g;
 const FIELD =
   /(?:^|[\s;?&<,{:"])([A-Za-z][\w.-]{1,40})(?:"?[ \t]*[=:>][ \t]*|(?<=password) +)(?:"([^"\n]{1,4096})"|'([^'\n]{1,4096})'|(?=([^\s;&<]{1,4096})))/g;
 
+/** In INI, YAML and XML, a value goes on past spaces and signs. */
+const LONG_FIELD =
+  /^[ \t]{0,80}([\w.-]{2,40})[ \t]{0,40}[=:][ \t]{0,40}([^\s"'].{0,4096})$|<([\w.-]{2,40})>([^<\n]{1,4096})<\//gm;
+
 /** As in `user:password`, and the last of a .pgpass line's five fields. */
 const AFTER_COLON = /^(?:[\w.@+-]+|[^:\s]+(?::[^:\s]+){3}):(?!\/\/)(\S+)$/gm;
 
@@ -43,8 +47,11 @@ export const distinctiveLinesOf = (text: string): string[] =>
     ? text
         .split(/[\r\n]+/)
         .map((line) => line.trim())
-        .filter((line) => line.length >= MIN_LINE_LENGTH && !COMMON_LINE.test(line))
+        .filter((line) => line.length >= MIN_LINE_LENGTH && !isCommonLine(line))
     : [];
+
+const isCommonLine = (line: string): boolean =>
+  line.length < 200 && COMMON_LINE.test(line) && !isSecretField(/^([\w.-]+) *[=:] *\w/.exec(line)?.[1] ?? '');
 
 function collect(node: unknown, isSecret: boolean, contents: Contents, nesting: number): void {
   if (typeof node === 'object' && node !== null && nesting < MAX_NESTING) {
@@ -74,7 +81,7 @@ function parseStructure(text: string): unknown {
 }
 
 function* credentialsIn(text: string): Generator<string> {
-  if (!/[:=>]|password /.test(text.replace(/=+\s*$/, ''))) return;
+  if (!/[:=>]|password /.test(text.trimEnd().replace(/={1,2}$/, ''))) return;
   for (const [, user = '', rest = ''] of text.matchAll(URL_AFTER_USER)) {
     // A password may hold a bare `@`, and so may what follows the host.
     for (const end of new Set([
@@ -90,6 +97,8 @@ function* credentialsIn(text: string): Generator<string> {
   }
   for (const [, key, double, single, bare] of text.matchAll(FIELD))
     if (isSecretField(key!) && !bare?.startsWith('//')) yield (double ?? single ?? bare)!;
+  for (const [, key, rest, tag, content] of /[\n<]/.test(text) ? text.matchAll(LONG_FIELD) : [])
+    if (isSecretField(key ?? tag!)) yield (rest ?? content)!.trim();
   for (const [, password] of text.matchAll(AFTER_COLON)) yield password!;
 }
 

@@ -13,7 +13,7 @@ export interface Encoding {
   readonly lengthOf: (bytes: number) => number;
   /** The fewest of those that come in a row, where a dump puts an extra space between its halves. */
   readonly unbrokenOf?: (bytes: number) => number;
-  readonly kind: 'raw' | 'base64' | 'hex';
+  readonly kind: 'raw' | 'base64' | 'hex' | 'columns';
 }
 
 const same = (offset: number): number => offset;
@@ -38,6 +38,21 @@ export const base64Of = (inner: Encoding): Encoding[] =>
     kind: 'base64',
   }));
 
+/** As `od -c` prints them: each in a column of four. */
+export function inColumns(bytes: Buffer): Encoding {
+  const text = Buffer.alloc(4 * bytes.length, ' ');
+  for (let at = 0; at < bytes.length; at++) text[4 * at] = bytes[at]!;
+  const lengthOf = (count: number): number => 4 * count - 3;
+  return {
+    text,
+    startOf: (byte) => 4 * byte,
+    endOf: lengthOf,
+    byteOf: (character) => character >> 2,
+    lengthOf,
+    kind: 'columns',
+  };
+}
+
 interface HexLayout {
   /** How many bytes come between two separators, and where in such a group the first byte falls. */
   readonly group: number;
@@ -49,8 +64,7 @@ interface HexLayout {
 
 export const PLAIN_HEX: HexLayout = { group: 1 };
 export const DUMP_LAYOUTS: readonly HexLayout[] = [
-  { group: 1, separator: ' ' },
-  { group: 1, separator: ':' },
+  ...[' ', '  ', ':', '\\x', ', 0x'].map((separator) => ({ group: 1, separator })),
   ...[0, 1].flatMap((phase) => [false, true].map((isSwapped) => ({ group: 2, phase, separator: ' ', isSwapped }))),
 ];
 
@@ -58,8 +72,8 @@ export function hexOf(bytes: Buffer, { group, phase = 0, separator = '', isSwapp
   const padded = Buffer.concat([Buffer.alloc(phase), bytes, Buffer.alloc((phase + bytes.length) % 2)]);
   const digits = Buffer.from((isSwapped ? padded.swap16() : padded).toString('hex'), 'latin1');
   const width = 2 * group + separator.length;
-  const text = separator ? Buffer.alloc((digits.length / (2 * group)) * width, separator) : digits;
-  for (let from = 0, to = 0; separator && from < digits.length; to++)
+  const text = separator ? Buffer.alloc((digits.length / (2 * group)) * width, separator.padStart(width)) : digits;
+  for (let from = 0, to = 0; separator && from < digits.length; to += separator.length)
     for (let left = 2 * group; left > 0; left--) text[to++] = digits[from++]!;
   const offsetOf = (byte: number): number => 2 * byte + Math.floor(byte / group) * separator.length;
   // A swapped word is a piece's own only if both its bytes are.
@@ -86,6 +100,7 @@ function foldOf(change: (character: string) => string): Uint8Array {
 /** What a byte of the stream counts as. */
 export const FOLDS: Record<Encoding['kind'], Uint8Array> = {
   raw: foldOf((character) => character),
+  columns: foldOf((character) => character),
   base64: foldOf((character) => (character === '-' ? '+' : character === '_' ? '/' : character)),
   hex: foldOf((character) => character.toLowerCase()),
 };

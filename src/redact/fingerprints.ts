@@ -1,6 +1,6 @@
 // A whole form of a value is looked for by its fingerprint: the hashes of a few neighbouring grams, its anchor, and one
 // hash of all its bytes. No step compares bytes, so none can stop early at a wrong one.
-import { hashAt, LONGEST_STRIDE, multipliersOf, samplingFor, SAMPLINGS, scramble } from './grams.js';
+import { hashAt, LONGEST_STRIDE, multipliersOf, samplingFor, SAMPLINGS, scramble, SPACED_HEX } from './grams.js';
 
 // A record is these 32-bit fields.
 export const OWNER = 0;
@@ -43,7 +43,8 @@ export class Fingerprinter {
       this.words = new DataView(this.bytes.buffer);
     }
     this.bytes.write(form, 'latin1');
-    const sampling = samplingFor(form.length, isGiven);
+    const isSpaced = !isGiven && form[2] === ' ' && /^(?:\S\S ){9,49}\S\S$/.test(form);
+    const sampling = isSpaced ? SPACED_HEX : samplingFor(form.length, isGiven);
     const { gram, stride } = SAMPLINGS[sampling]!;
     const anchor = Math.max(0, Math.round(form.length * share) - (gram + stride - 1));
     records.push(0, flags, sampling, form.length, hashOf(this.bytes, 0, form.length, baseOf(this.seed)), anchor);

@@ -1,6 +1,6 @@
 // A stream is not read byte by byte. Every `stride` bytes, the next `gram` bytes are hashed and looked up in a table of
 // bits. A text of `gram + stride - 1` bytes has `stride` grams, one of which is looked at wherever the text lies.
-import { WORDS } from './workspace.js';
+import { BYTES, WORDS } from './workspace.js';
 
 export interface Sampling {
   readonly gram: number;
@@ -9,7 +9,7 @@ export interface Sampling {
 
 /**
  * From the longest texts to the shortest, so that one short secret does not slow the search for the rest.
- * The second four are for values that were not given. Their hashes are keyed, and their grams are as long as can be,
+ * From the fifth on, they are for values that were not given. Their hashes are keyed, and their grams are as long as can be,
  * so that not even the time that a search takes depends on a guess of a few bytes.
  */
 export const SAMPLINGS: readonly Sampling[] = [
@@ -21,7 +21,10 @@ export const SAMPLINGS: readonly Sampling[] = [
   { gram: 12, stride: 4 },
   { gram: 8, stride: 1 },
   { gram: 4, stride: 1 },
+  { gram: 24, stride: 5 },
 ];
+/** For hex with spaces, where 16 characters would be only five bytes of the value. */
+export const SPACED_HEX = SAMPLINGS.length - 1;
 const FIRST_KEYED = 4;
 export const LONGEST_STRIDE = 5;
 
@@ -37,12 +40,12 @@ const FOLD = 0x20202020;
 const MIX_FIRST = 0x9e3779b1 | 0;
 const MIX_SECOND = 0x85ebca6b | 0;
 
-/** What each of a gram's four words is multiplied by: 0 for those that it does not have, and by 256 to drop a byte. */
+/** What each of a gram's six words is multiplied by: 0 for those that it does not have, and by 256 to drop a byte. */
 export function multipliersOf(sampling: number, seed: number): Int32Array {
   const { gram } = SAMPLINGS[sampling]!;
   if (sampling < FIRST_KEYED)
-    return Int32Array.of(gram === 3 ? MIX_FIRST << 8 : MIX_FIRST, gram === 8 ? MIX_SECOND : 0, 0, 0);
-  return Int32Array.from([0, 1, 2, 3], (word) =>
+    return Int32Array.of(gram === 3 ? MIX_FIRST << 8 : MIX_FIRST, gram === 8 ? MIX_SECOND : 0, 0, 0, 0, 0);
+  return Int32Array.from([0, 1, 2, 3, 4, 5], (word) =>
     4 * word < gram ? scramble(scramble(seed + word) ^ Math.floor(seed / 2 ** 32)) | 1 : 0,
   );
 }
@@ -52,15 +55,18 @@ export function scramble(number: number): number {
   return Math.imul(mixed ^ (mixed >>> 13), MIX_FIRST);
 }
 
-/** It reads 16 bytes, whatever the gram's length. */
-export const hashAt = (words: DataView, at: number, by: Int32Array): number =>
-  (Math.imul(words.getInt32(at, true) | FOLD, by[0]!) +
-    Math.imul(words.getInt32(at + 4, true) | FOLD, by[1]!) +
-    Math.imul(words.getInt32(at + 8, true) | FOLD, by[2]!) +
-    Math.imul(words.getInt32(at + 12, true) | FOLD, by[3]!)) |
-  0;
+/** It reads whole words, so up to a byte past the gram. */
+export function hashAt(words: DataView, at: number, by: Int32Array): number {
+  let hash = 0;
+  for (let word = 0; word < by.length && by[word] !== 0; word++)
+    hash = (hash + Math.imul(words.getInt32(at + 4 * word, true) | FOLD, by[word]!)) | 0;
+  return hash;
+}
 
-const BITS_PER_GRAM = 128;
+const BITS_PER_GRAM = 48;
+/** The top of a hash picks a word of the table, and five bits from each of these places pick two bits in that word. */
+const FIRST_BIT = 9;
+const SECOND_BIT = 4;
 
 /** Numbers by the hash of a gram. The one that was added last comes first. */
 export class GramTable {
@@ -82,17 +88,16 @@ export class GramTable {
     this.isKeyed = sampling >= FIRST_KEYED;
     this.multipliers = multipliersOf(sampling, seed);
     // From 8 KiB to 1 MiB: a larger table loses more to the processor's cache than it gains.
-    this.shift = Math.max(9, Math.min(16, Math.clz32(Math.min(capacity, 1 << 20) * BITS_PER_GRAM)));
-    this.bits = new Int32Array(1 << (27 - this.shift));
+    this.shift = 5 + Math.max(9, Math.min(16, Math.clz32(Math.min(capacity, 1 << 20) * BITS_PER_GRAM)));
+    this.bits = new Int32Array(1 << (32 - this.shift));
     this.headShift = Math.min(24, Math.clz32(capacity) + 1);
     this.heads = new Int32Array(1 << (32 - this.headShift));
     [this.values, this.next] = [new Int32Array(capacity + 1), new Int32Array(capacity + 1)];
   }
 
   add(hash: number, value: number): void {
-    const bit = hash >>> this.shift;
     const mixed = scramble(hash);
-    this.bits[bit >>> 5]! |= (1 << bit) | (1 << mixed);
+    this.bits[hash >>> this.shift]! |= (1 << (hash >>> FIRST_BIT)) | (1 << (hash >>> SECOND_BIT));
     this.values[++this.size] = value;
     this.next[this.size] = this.heads[mixed >>> this.headShift]!;
     this.heads[mixed >>> this.headShift] = this.size;
@@ -100,8 +105,7 @@ export class GramTable {
 
   /** The first entry that may have this hash, or 0. */
   first(hash: number): number {
-    const mixed = scramble(hash);
-    return (this.bits[hash >>> (this.shift + 5)]! >> mixed) & 1 ? this.heads[mixed >>> this.headShift]! : 0;
+    return this.heads[scramble(hash) >>> this.headShift]!;
   }
 
   /** The first sample in the workspace, from `at` on, whose bit is set. It is past `last` if there is none. */
@@ -109,6 +113,7 @@ export class GramTable {
     const { bits, shift, stride, multipliers: by } = this;
     if (by[1] === 0) return skipOneWord(bits, shift, stride, at, last, by[0]!);
     if (by[2] === 0) return skipTwoWords(bits, shift, stride, at, last, by[0]!, by[1]!);
+    if (by[4] !== 0) return skipToSpacedHex(at, last);
     return skipFourWords(bits, shift, at, last, by[0]!, by[1]!, by[2]!, by[3]!);
   }
 }
@@ -118,13 +123,16 @@ export class GramTable {
 
 const wordAt = (at: number, by: number): number => Math.imul(WORDS.getInt32(at | 0, true) | FOLD, by);
 
-/** The bit is the result's lowest. */
-const bitOf = (bits: Int32Array, bit: number): number => bits[bit >>> 5]! >> bit;
+/** The answer is the result's lowest bit. */
+function isSet(bits: Int32Array, shift: number, hash: number): number {
+  const word = bits[hash >>> shift]!;
+  return (word >> (hash >> FIRST_BIT)) & (word >> (hash >> SECOND_BIT));
+}
 
 function skipOneWord(bits: Int32Array, shift: number, stride: number, at: number, last: number, a: number): number {
   for (shift |= 0, stride |= 0, at |= 0, last |= 0; at <= last; at = (at + stride + stride) | 0) {
-    const first = bitOf(bits, wordAt(at, a) >>> shift);
-    const second = bitOf(bits, wordAt(at + stride, a) >>> shift);
+    const first = isSet(bits, shift, wordAt(at, a));
+    const second = isSet(bits, shift, wordAt(at + stride, a));
     if ((first | second) & 1) return at + (~first & 1) * stride;
   }
   return at;
@@ -141,8 +149,8 @@ function skipTwoWords(
 ): number {
   for (shift |= 0, stride |= 0, at |= 0, last |= 0; at <= last; at = (at + stride + stride) | 0) {
     const next = (at + stride) | 0;
-    const first = bitOf(bits, (wordAt(at, a) + wordAt(at + 4, b)) >>> shift);
-    const second = bitOf(bits, (wordAt(next, a) + wordAt(next + 4, b)) >>> shift);
+    const first = isSet(bits, shift, (wordAt(at, a) + wordAt(at + 4, b)) | 0);
+    const second = isSet(bits, shift, (wordAt(next, a) + wordAt(next + 4, b)) | 0);
     if ((first | second) & 1) return at + (~first & 1) * stride;
   }
   return at;
@@ -165,10 +173,19 @@ function skipFourWords(
   for (shift |= 0, at |= 0, last |= 0; at <= last; at = (at + 4) | 0) {
     const fourth = WORDS.getInt32((at + 12) | 0, true) | FOLD;
     const hash = Math.imul(first, a) + Math.imul(second, b) + Math.imul(third, c) + Math.imul(fourth, d);
-    if (bitOf(bits, hash >>> shift) & 1) break;
+    if (isSet(bits, shift, hash | 0) & 1) break;
     first = second;
     second = third;
     third = fourth;
   }
   return at;
 }
+
+/** This goes by the spaces alone. Four samples in a row cover the nine bytes that it looks at. */
+function skipToSpacedHex(at: number, last: number): number {
+  for (at |= 0, last |= 0; at <= last; at = (at + 20) | 0)
+    if (unlikeSpaces(at + 15) === 0 || unlikeSpaces(at + 16) === 0 || unlikeSpaces(at + 17) === 0) break;
+  return at;
+}
+
+const unlikeSpaces = (at: number): number => (BYTES[at]! ^ 0x20) | (BYTES[at + 3]! ^ 0x20) | (BYTES[at + 6]! ^ 0x20);

@@ -32,9 +32,10 @@ export class Matcher {
   constructor(
     private readonly patterns: Patterns,
     private readonly found: (match: Match) => void,
+    dropsDoubled = false,
   ) {
     this.reach = Math.max(patterns.longest, PIECE_REACH);
-    this.view = new View(2 * this.reach);
+    this.view = new View(2 * this.reach, dropsDoubled);
     const report: Report = (start, end, owner, kind) => {
       const { last } = this;
       if (last?.owner === owner && last.kind === kind && start >= last.start && start < last.end)
@@ -100,7 +101,7 @@ export class Matcher {
       for (let entry = table.first(hash), tries = MOST_PIECES_TRIED; entry !== 0 && tries > 0; entry = next[entry]!) {
         const value = values[entry]!;
         if (value >= 0) {
-          this.pieces.consider(value, at + toView, gram);
+          this.pieces.consider(value, at + toView, gram + stride - 1);
           tries--;
         } else if (at + gram > VIEW_START) this.wholes.consider(~value, hash, at + toView);
       }

@@ -31,7 +31,7 @@ export class Pace {
     readonly redactor: Redactor,
     private readonly emit: (pieces: Buffer[]) => void,
   ) {
-    this.patience = redactor.patterns.hasNotGiven ? CAUTIOUS_MS : SETTLE_MS;
+    this.patience = redactor.patterns.hasNotGiven || redactor.patterns.spansLines ? CAUTIOUS_MS : SETTLE_MS;
   }
 
   /** Returns what goes out now. An echo of a typed key does at once. Call `wait` when that has been written. */

@@ -18,12 +18,12 @@ export interface Parts {
   readonly parts: Part[];
   /** Passwords in it, which are hidden whole in every encoding. */
   readonly credentials: string[];
-  /** Lines of it in which nothing is random, which are hidden whole. */
+  /** Lines of it that are hidden whole. */
   readonly lines: string[];
 }
 
 const PEM = /-----BEGIN ([A-Z\d ]{1,40})-----([^]*?)(?:-----END \1-----|$)/g;
-const JWT = /(?<![A-Za-z\d])eyJ[\w-]{8,}\.([\w-]*)\./g;
+const JWT = /(?<![A-Za-z\d])eyJ[\w-]{8,500}\.([\w-]*)\./g;
 const HOST =
   /(?<=:\/\/(?:[^\s/]{0,300}@)?)[\w.-]+(?=[:/?#\s"']|$)(?![^\s/]*@)|(?<![\w.-])(?:[a-z\d-]{1,63}\.){1,8}(?:com|net|org|io|dev|cloud|app)(?![\w-])/g;
 const WRAPPED_LINE_END = /(?<=[\w+/-]{40})\r?\n[ \t]*(?=[\w+/-]+=*\r?$)/gm;
@@ -49,10 +49,8 @@ export function partsOf(value: string): Parts {
 function collect(value: string, found: Parts, nesting: number): void {
   const { credentials, texts } = contentsOf(value);
   for (const credential of credentials) {
-    const before = found.parts.length;
     if (!/:|^eyJ/.test(credential)) collectToken(credential, found, nesting);
-    // Its pieces cover a long one of plain characters.
-    if (found.parts.length === before || !/^[\w-]{24,}$/.test(credential)) found.credentials.push(credential);
+    found.credentials.push(credential);
   }
   for (const text of texts) collectText(text, found, nesting, text === value);
 }
@@ -65,10 +63,15 @@ function collectText(whole: string, found: Parts, nesting: number, isValue: bool
   if (!STRUCTURED.test(text.trim()) && isValue) return collectToken(text.trim().replace(HOST, '\n'), found, nesting);
   const lines = new Set(distinctiveLinesOf(text));
   for (const line of text.split(/[\r\n]+/)) {
-    const before = found.parts.length;
-    for (const [field] of line.replace(HOST, ' ').matchAll(/[\w+/.~%-]{8,}=*/g))
+    const first = found.parts.length;
+    for (const [field] of line.replace(HOST, ' ').matchAll(/[\w+/.~%-]{8,}=*/g)) {
+      const before = found.parts.length;
       collectToken(field, found, nesting, false);
-    if (found.parts.length === before && lines.has(line.trim())) found.lines.push(line.trim());
+      // Escaped, as in a URL, it would fall into runs that are too short to be pieces.
+      if (found.parts.length > before && field.length < 200 && /\+|=$/.test(field)) found.credentials.push(field);
+    }
+    const isCovered = found.parts.length > first && /^[\w+/-]+=*$/.test(line.trim());
+    if (!isCovered && lines.has(line.trim())) found.lines.push(line.trim());
   }
 }
 
@@ -137,8 +140,9 @@ function collectPhrase(text: string, found: Parts): boolean {
     /^\p{Lu}?[\p{Ll}']*\d{0,4}[,.!?]?$|^\p{Lu}+$/u.test(word) && word.length > 0 && word.length < 16;
   if (words.length < PHRASE_WORDS || !words.every(isWord) || words.filter(isWordy).length < words.length / 3)
     return false;
-  const lengths = words.slice(PHRASE_WORDS - 1).map((_, at) => words.slice(at, at + PHRASE_WORDS).join(' ').length);
-  found.parts.push({ text, least: Math.min(PIECE_LENGTH, ...lengths), kind: 'phrase' });
+  // Pairs of words are looked for, since a narrow frame has no more on a line.
+  const lengths = words.slice(1).map((word, at) => words[at]!.length + 1 + word.length);
+  found.parts.push({ text, least: Math.max(SHORTEST_PIECE + 1, Math.min(PIECE_LENGTH, ...lengths)), kind: 'phrase' });
   return true;
 }
 

@@ -17,7 +17,7 @@ export interface Patterns {
   readonly tables: readonly GramTable[];
   /** The length of the longest form of a whole value. */
   readonly longest: number;
-  /** Whether a value that was not given is among them, and whether such a one has several lines. */
+  /** Whether a value that was not given is among them. */
   readonly hasNotGiven: boolean;
   readonly spansLines: boolean;
   readonly starts: readonly string[];

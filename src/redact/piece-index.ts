@@ -1,5 +1,5 @@
 // The parts of the given values in every encoding, and which of their grams go into the tables.
-import { base64Of, DUMP_LAYOUTS, type Encoding, hexOf, PLAIN_HEX, raw } from './encodings.js';
+import { base64Of, DUMP_LAYOUTS, type Encoding, hexOf, inColumns, PLAIN_HEX, raw } from './encodings.js';
 import { type GramTable, hashAt, samplingFor, SAMPLINGS } from './grams.js';
 import { PIECE_LENGTH } from './parts.js';
 import type { Work } from './prepare.js';
@@ -122,7 +122,7 @@ export class PieceIndex {
       raw(bytes),
       ...once,
       ...layouts.map((layout) => hexOf(bytes, layout)),
-      ...(scale > 0 ? [] : once.flatMap(base64Of)),
+      ...(scale > 0 ? [] : [inColumns(bytes), ...once.flatMap(base64Of)]),
     ]) {
       const last = this.layers.at(-1);
       const layer = {

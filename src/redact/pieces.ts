@@ -3,7 +3,7 @@ import { FOLDS } from './encodings.js';
 import type { Report } from './match.js';
 import { PHRASE_WORDS, PIECE_LENGTH } from './parts.js';
 import type { PieceIndex, Spelling } from './piece-index.js';
-import { Remainders } from './remainders.js';
+import { NEAR, Remainders } from './remainders.js';
 import type { View } from './view.js';
 
 /** A run is followed this far each way from one gram. A longer one has further grams, which carry on from there. */
@@ -23,11 +23,19 @@ export interface Run {
   to: number;
 }
 
+interface Words {
+  readonly run: Run;
+  readonly count: number;
+  readonly accept: () => void;
+}
+
 /** Follows a gram that the view shares with a part, and decides whether that makes a piece. */
 export class PieceFinder {
   readonly remainders: Remainders;
   /** A piece that counts only as a whole token, and is at the very end of the view. */
   private undecided?: () => void;
+  /** The latest stretches of a phrase, each of which goes on from the one before. */
+  private words: Words[] = [];
   /** The last run, so that its other grams are not followed again: its offset from the text, and how far that holds. */
   private lastShift = NaN;
   private lastFrom = 0;
@@ -41,15 +49,10 @@ export class PieceFinder {
     this.remainders = new Remainders(index, view, report);
   }
 
-  /** The gram at `offset` in the index's text may be the one at `at` in the view. */
-  consider(offset: number, at: number, gram: number): void {
+  /** The gram at `offset` in the index's text may be the one at `at` in the view, in a run of at least `shortest`. */
+  consider(offset: number, at: number, shortest: number): void {
     const { index, view } = this;
-    const { text } = index;
-    for (let step = 0; step < gram; step++) {
-      const byte = view.bytes[at - view.base + step]!;
-      // This leaves to the exact comparison only what some encoding could take for the same.
-      if ((byte | SPACE) !== (text[offset + step]! | SPACE) && FOLDS.base64[byte] !== text[offset + step]) return;
-    }
+    if (!isAlikeFor(shortest, view.bytes, at - view.base, index.text, offset)) return;
     if (at - offset === this.lastShift && at >= this.lastFrom && at < this.lastUntil) return;
     const spelling = index.spellingAt(offset);
     const run = { start: at, end: at, from: offset, to: offset };
@@ -122,11 +125,14 @@ export class PieceFinder {
       if (run.from > start && gaps.hasBreak(run.start + length)) cut(length, 0);
       if (run.to < end && gaps.hasBreak(run.end - length)) cut(0, length);
     }
+    // Half a character would leave bytes that are no text.
+    while (kind === 'raw' && run.from < run.to && text[run.from]! >> 6 === 2) cut(1, 0);
+    while (kind === 'raw' && run.from < run.to && run.to < end && text[run.to]! >> 6 === 2) cut(0, 1);
     if (part.kind === 'phrase' && kind === 'raw') {
       while (run.from < run.to && run.from > start && !isSeparator(text[run.from - 1]!)) cut(1, 0);
       while (run.from < run.to && run.to < end && !isSeparator(text[run.to]!)) cut(0, 1);
     }
-    if (kind !== 'hex' && part.kind !== 'phrase') return;
+    if (kind !== 'hex' && kind !== 'columns' && part.kind !== 'phrase') return;
     while (run.from < run.to && isSeparator(text[run.from]!)) cut(1, 0);
     while (run.from < run.to && isSeparator(text[run.to - 1]!)) cut(0, 1);
   }
@@ -140,18 +146,46 @@ export class PieceFinder {
       this.remainders.expect(run, spelling);
     };
     if (own === undefined) return accept();
-    if (part.kind === 'phrase') return own.split(/[ _.-]/).length >= PHRASE_WORDS ? accept() : undefined;
+    if (part.kind === 'phrase') return this.addWords({ run, count: own.split(/[ _.-]/).length, accept });
     if (isOrdinary(own)) return;
     const standsAlone =
       part.kind === 'hex' && kind === 'raw' && own.length < PIECE_LENGTH ? this.view.isToken(run.start, run.end) : true;
     if (standsAlone) accept();
     else if (standsAlone === undefined) this.undecided = accept;
   }
+
+  /** Words are in a row also where a frame comes between them. */
+  private addWords(words: Words): void {
+    const { run } = words;
+    const earlier = this.words.filter((each) => each.run.end <= run.start);
+    const last = earlier.at(-1)?.run;
+    const goesOn =
+      last && last.to + 1 === run.from && run.start - last.end <= NEAR && this.view.gaps.hasBreak(last.end, run.start);
+    this.words = [...(goesOn ? earlier.slice(-PHRASE_WORDS) : []), words];
+    if (this.words.reduce((sum, { count }) => sum + count, 0) >= PHRASE_WORDS)
+      for (const { accept } of this.words) accept();
+  }
 }
+
+/** A quick look, which leaves to the exact comparison only what some encoding could take for the same. */
+function isAlikeFor(length: number, bytes: Buffer, at: number, text: Buffer, offset: number): boolean {
+  let ahead = 0;
+  let behind = 0;
+  while (ahead < length && ALIKE[bytes[at + ahead] ?? 0] === ALIKE[text[offset + ahead]!]) ahead++;
+  while (
+    ahead > 0 &&
+    ahead + behind < length &&
+    ALIKE[bytes[at - behind - 1] ?? 0] === ALIKE[text[offset - behind - 1] ?? 0]
+  )
+    behind++;
+  return ahead + behind === length;
+}
+
+const ALIKE = FOLDS.base64.map((byte) => FOLDS.hex[byte]!);
 
 const isSeparator = (byte: number): boolean =>
   byte === SPACE || byte === 0x2d || byte === 0x2e || byte === 0x3a || byte === 0x5f;
 
-/** A random part can hold a word or a number, as `password123456` does, and those are no pieces. */
+/** A random part can hold a word or a number, as `password123456` does, and a short one is no piece. */
 const isOrdinary = (text: string): boolean =>
-  /^[\d.:, -]*$/.test(text) ? text.length < PIECE_LENGTH : text.length <= 20 && isWordy(text.replace(/\d{1,3}$/, ''));
+  text.length < PIECE_LENGTH && (/^[\d.:, -]*$/.test(text) || isWordy(text.replace(/\d{1,3}$/, '')));

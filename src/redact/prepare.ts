@@ -77,7 +77,8 @@ function* analyse({ value, isGiven = false, everywhere }: Secret, fingerprinter:
   const starts = (isGiven ? [value, ...credentials] : []).map((text) =>
     View.of(Buffer.from(text.trim().slice(0, START_LENGTH)).toString('latin1')),
   );
-  return { fingerprints: Int32Array.from(records), parts, starts, spansLines: !isGiven && !isOneLine };
+  const spansLines = !isOneLine && parts.length + lines.length === 0;
+  return { fingerprints: Int32Array.from(records), parts, starts, spansLines };
 }
 
 /** An anchor goes at the end of the longest run of letters and digits: that is what others do not share, or know. */

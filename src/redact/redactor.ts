@@ -10,11 +10,14 @@ const MAX_STRETCH = 8 * 1024 * 1024;
 /** Of what has gone out, enough to find a match that started in it. */
 const RECENT_BYTES = 1024;
 const RECENT_PIECES = 32;
+const JOINED_BYTES = 2048;
 const MAX_ALLOWANCE = 8;
 
 export interface RedactorOptions {
   readonly markerOf?: (name: string) => string;
   readonly isTerminal?: boolean;
+  /** Whether a program reads that terminal key by key, as a line editor does. */
+  readonly isReadingKeys?: () => boolean;
 }
 
 /**
@@ -31,6 +34,8 @@ export class Redactor {
   done = 0;
 
   private readonly matcher: Matcher;
+  /** On a terminal, a second one reads the stream as vim means it. A given value needs none, since its pieces are found. */
+  private readonly matchers: Matcher[];
   private readonly screen?: Screen;
   private matches: Match[] = [];
   /** The bytes from offset `done` on, and those that went out last. */
@@ -42,7 +47,12 @@ export class Redactor {
     readonly patterns: Patterns,
     private readonly options: RedactorOptions = {},
   ) {
-    this.matcher = new Matcher(patterns, (match) => this.matches.push(match));
+    const found = (match: Match): void => void this.matches.push(match);
+    this.matcher = new Matcher(patterns, found);
+    this.matchers = [
+      this.matcher,
+      ...(options.isTerminal && patterns.hasNotGiven ? [new Matcher(patterns, found, true)] : []),
+    ];
     if (options.isTerminal) this.screen = new Screen();
   }
 
@@ -55,26 +65,28 @@ export class Redactor {
   write(chunk: Buffer, until?: number): Buffer[] {
     if (chunk.length === 0) return [];
     const waiting = this.matches.length;
-    this.matcher.scan(chunk);
+    for (const each of this.matchers) each.scan(chunk);
     this.binary ||= chunk.includes(0) || (this.matches.length > waiting && looksBinary(chunk));
     this.held.push(chunk);
     const output = this.advance(
       Math.max(until ?? 0, this.matcher.settledUntil, this.position - this.patterns.longest - MAX_STRETCH),
     );
     const rest = this.held.pop();
-    if (rest) this.held.push(Buffer.from(rest));
+    // Small writes are joined, so that the list stays short however much is held.
+    const isSmall = rest && this.held.length > 0 && this.held.at(-1)!.length < JOINED_BYTES;
+    if (rest) this.held.push(Buffer.concat(isSmall ? [this.held.pop()!, rest] : [rest]));
     return output;
   }
 
   /** Lets the stream out up to `until`, after a silence. If a match is completed later, its rest is still hidden. */
   release(until = this.position): Buffer[] {
-    if (until === this.position) this.matcher.acceptUndecided();
+    if (until === this.position) for (const each of this.matchers) each.acceptUndecided();
     return this.advance(until);
   }
 
   /** The stream is complete, so what is held is no secret. */
   end(): Buffer[] {
-    this.matcher.end();
+    for (const each of this.matchers) each.end();
     return this.advance(this.position);
   }
 
@@ -110,7 +122,7 @@ export class Redactor {
 
   /** Takes in bytes that have been dealt with already. */
   skip(before: Buffer): void {
-    this.matcher.scan(before);
+    for (const each of this.matchers) each.scan(before);
     this.done += before.length;
   }
 
@@ -144,13 +156,13 @@ export class Redactor {
     this.hidden.add(name);
     // The even stretches are visible, and the odd ones are the line ends and terminal codes between them.
     const stretches = Buffer.concat(this.take(end)).toString('latin1').split(BETWEEN_STRETCHES);
-    const isLaidOut = this.screen?.isLaidOut;
+    const isLaidOut = this.screen?.isLaidOut || this.options.isReadingKeys?.();
     for (const [index, stretch] of stretches.entries()) {
       if (index % 2 === 1) {
         // A whole value becomes one marker. Codes stay, or a colour that ended inside the secret would run on.
         const kept = isLaidOut || kind === 'piece' ? stretch : stretch.replace(/[\r\n][\r\n \t]*/g, '');
         output.push(Buffer.from(kept, 'latin1'));
-        isMarked &&= !(isLaidOut ? /[\r\n]|[A-JL-Z]/ : /[\r\n]/).test(kept.replaceAll('(B', ''));
+        isMarked &&= !(isLaidOut ? /[\r\n\b]|[A-JL-Z]/ : /[\r\n]/).test(kept.replaceAll('(B', ''));
       } else if (stretch !== '') {
         const width = stretch.replace(/[\x80-\xbf]/g, '').length;
         if (isLaidOut) output.push(Buffer.from(isMarked ? ' '.repeat(width) : markerOfWidth(name, width)));

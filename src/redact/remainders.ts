@@ -6,11 +6,12 @@ import type { PieceIndex, Spelling } from './piece-index.js';
 import type { Run } from './pieces.js';
 import type { View } from './view.js';
 
-/** Any remainder is taken within a line or two of its piece. Further off, it must be longer or start a line. */
+/** Any remainder is taken on the line or two after its piece. Further off, it must be longer or start a line. */
 export const NEAR = 200;
 const FAR = 16 * 1024;
 const TELLING_LENGTH = 4;
 const MOST_EXPECTED = 16;
+const [SPACE, COMMA] = [0x20, 0x2c];
 
 interface Expected {
   readonly spelling: Spelling;
@@ -36,8 +37,7 @@ export class Remainders {
 
   expect(run: Run, spelling: Spelling): void {
     if (run.from > spelling.start) this.lookBehind(run, spelling);
-    let from = run.to;
-    while (from < spelling.end && this.index.text[from] === 0x20) from++;
+    const from = this.skipSeparator(run.to, 1, spelling);
     // A run that ends with the view may still grow, and is then found again.
     if (from === spelling.end || (run.end === this.view.end && !this.view.gaps.isGapAt(run.end))) return;
     const earlier = this.expected.get(from);
@@ -65,30 +65,24 @@ export class Remainders {
     const last = Math.min(until, after + FAR);
     for (let at = Math.max(expected.next, view.base + 1); at < last; at++) {
       if (fold[view.bytes[at - view.base]!] !== text[from] || !this.isEdge(at, at - 1)) continue;
-      let length = 1;
-      while (
-        from + length < spelling.end &&
-        at + length < view.end &&
-        fold[view.bytes[at - view.base + length]!] === text[from + length]
-      )
-        length++;
+      let [length, to] = this.follow(at, from, spelling.end, spelling);
       if (at + length === view.end && !isAtEnd && !view.gaps.isGapAt(view.end)) {
         expected.next = at;
         return false;
       }
-      const isComplete = from + length === spelling.end;
+      const isComplete = to === spelling.end;
       const isClosed = at + length === view.end || this.isEdge(at + length, at + length) || spelling.kind !== 'raw';
       const isTelling = length >= TELLING_LENGTH * (spelling.kind === 'hex' ? 2 : 1);
       if (
         isTelling
           ? !isComplete && !isClosed
-          : !isComplete || !isClosed || (at - after > NEAR && !view.gaps.hasBreak(at))
+          : !isComplete || !isClosed || !view.gaps.hasBreak(at - after > NEAR ? at : after, at)
       )
         continue;
-      while (text[from + length - 1] === 0x20) length--;
+      for (; text[to - 1] === SPACE; to--) length--;
       this.report(at, at + length, spelling.part.owner, 'piece');
       // A narrow frame cuts a value more than once.
-      this.expect({ start: at, end: at + length, from: spelling.start, to: from + length }, spelling);
+      this.expect({ start: at, end: at + length, from: spelling.start, to }, spelling);
       return true;
     }
     expected.next = Math.max(expected.next, last);
@@ -96,19 +90,39 @@ export class Remainders {
   }
 
   /** The start of the value, on the line before. It is hidden only if it has not gone out yet. */
-  private lookBehind(run: Run, { start, kind, part, least }: Spelling): void {
-    const { view } = this;
-    const { text } = this.index;
-    let to = run.from;
-    while (to > start && text[to - 1] === 0x20) to--;
-    const length = to - start;
-    if (length < 2 || length >= 2 * least) return;
-    for (let at = run.start - length - 1; at >= Math.max(view.base, run.start - NEAR); at--) {
-      let same = 0;
-      while (same < length && FOLDS[kind][view.bytes[at - view.base + same]!] === text[start + same]) same++;
-      if (same < length || !this.isEdge(at + length, at + length)) continue;
-      if (length >= TELLING_LENGTH || this.isEdge(at, at - 1)) return this.report(at, at + length, part.owner, 'piece');
+  private lookBehind(run: Run, spelling: Spelling): void {
+    const { start, part, least } = spelling;
+    const end = this.skipSeparator(run.from, -1, spelling);
+    if (end - start < 2 || end - start >= 2 * least) return;
+    for (let at = run.start - (end - start) - 1; at >= Math.max(this.view.base, run.start - NEAR); at--) {
+      if (FOLDS[spelling.kind][this.view.bytes[at - this.view.base]!] !== this.index.text[start]) continue;
+      const [length, to] = this.follow(at, start, end, spelling);
+      // What follows may be anything: vim writes the character at the margin twice.
+      if (
+        to === end &&
+        (length >= TELLING_LENGTH || (this.isEdge(at, at - 1) && this.isEdge(at + length, at + length)))
+      )
+        return this.report(at, at + length, part.owner, 'piece');
     }
+  }
+
+  /** How many bytes of the view are the same as the text, and where that ends in the text. */
+  private follow(start: number, from: number, end: number, { kind }: Spelling): [length: number, to: number] {
+    const { bytes, base } = this.view;
+    const { text } = this.index;
+    let at = start;
+    for (; from < end && at < this.view.end && FOLDS[kind][bytes[at - base]!] === text[from]; from++, at++)
+      // A dump has two spaces between its halves.
+      if (kind === 'hex' && text[from] === SPACE && text[from + 1] !== SPACE && bytes[at - base + 1] === SPACE) at++;
+    return [Math.min(at, this.view.end) - start, from];
+  }
+
+  /** Past what lies between two words, or two bytes of a dump. */
+  private skipSeparator(offset: number, direction: 1 | -1, { start, end }: Spelling): number {
+    const isBehind = direction < 0;
+    while (offset !== (isBehind ? start : end) && [SPACE, COMMA].includes(this.index.text[offset - Number(isBehind)]!))
+      offset += direction;
+    return offset;
   }
 
   /** Whether a word can start or end at `at`, going by the byte that would be outside it. */

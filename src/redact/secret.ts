@@ -27,7 +27,7 @@ export interface Prepared {
   readonly parts: readonly (Part & { readonly owner: number })[];
   /** How the given values start. */
   readonly starts: readonly string[];
-  /** Whether a value that was not given has several lines. */
+  /** Whether a value has several lines, none of which is hidden by itself. */
   readonly spansLines: boolean;
 }
 

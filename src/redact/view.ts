@@ -3,12 +3,13 @@ import { Gaps } from './gaps.js';
 import { BYTES, MARGIN, RAW_START, VIEW_START, WORDS } from './workspace.js';
 
 const ESCAPE = 0x1b;
+const BACKSPACE = 0x08;
 const MAX_CODE_BYTES = 64;
 const UNFINISHED = -1;
 
-/** The terminal codes that a view leaves out. */
+/** The terminal codes that a view leaves out, and the space and backspace with which less goes round the margin. */
 // eslint-disable-next-line no-control-regex
-export const TERMINAL_CODE = /\x1b(?:\[[0-9:;?]{0,61}[A-Za-z]|\(B)/g;
+export const TERMINAL_CODE = /(?:\x1b(?:\[[0-9:;?]{0,61}[A-Za-z]|\(B)| \x08)/g;
 const LEFT_OUT = new RegExp(`(?:[\\r\\n](?:[\\r\\n \\t]|${TERMINAL_CODE.source})*|${TERMINAL_CODE.source})`, 'g');
 
 /**
@@ -25,8 +26,14 @@ export class View {
   undecided = new Uint8Array(0);
   private isAfterLineEnd = false;
 
-  /** It keeps at least `reach` bytes before the latest block. */
-  constructor(private readonly reach: number) {}
+  /**
+   * It keeps at least `reach` bytes before the latest block. vim writes the character at the margin twice, and then moves
+   * the cursor to the next row. With `dropsDoubled`, whatever looks like that is taken for it.
+   */
+  constructor(
+    private readonly reach: number,
+    private readonly dropsDoubled = false,
+  ) {}
 
   /** What a view makes of a whole text. */
   static of(text: string): string {
@@ -74,7 +81,12 @@ export class View {
       if (byte === ESCAPE) {
         length = codeLength(at, end);
         if (length === UNFINISHED && !isLast) break;
+        if (this.dropsDoubled && to > VIEW_START && isAfterDoubled(at, length) && !gaps.isGapAt(origin + to))
+          gaps.add(origin + --to, 1, 1);
         if (length > 0) gaps.add(origin + to, length, isColourCode(at, length) ? 0 : 1);
+      } else if (byte === BACKSPACE && BYTES[at - 1] === 0x20 && to > VIEW_START && !isAfterLineEnd) {
+        gaps.add(origin + --to, 2, 1);
+        length = 1;
       } else if (isAfterLineEnd || byte === 0x0a || byte === 0x0d) {
         while (isBlank(BYTES[at + length]!)) length++;
         if (length > 0) gaps.add(origin + to, length, 1);
@@ -152,3 +164,6 @@ function isColourCode(start: number, length: number): boolean {
   const last = BYTES[start + length - 1];
   return last === 0x6d || last === 0x4b || BYTES[start + 1] === 0x28;
 }
+
+const isAfterDoubled = (start: number, length: number): boolean =>
+  length > 0 && BYTES[start + length - 1] === 0x48 && BYTES[start - 1] === BYTES[start - 2];

@@ -20,6 +20,8 @@ export class RedactedOutput {
   adapt?: (bytes: Buffer) => Buffer;
   /** When the user last typed a key that does not end a line. */
   lastKeyAt = 0;
+  /** Whether the command has turned off its terminal's own line editing. */
+  isReadingKeys = (): boolean => false;
   /** Made late, so that a short, silent command costs nothing. */
   private pace?: Pace;
   private written: Promise<void> = Promise.resolve();
@@ -62,7 +64,7 @@ export class RedactedOutput {
     if (!compiled.has(this.hidden)) compiled.set(this.hidden, compileInSlices(this.hidden));
     const patterns = await compiled.get(this.hidden)!;
     return (this.pace ??= new Pace(
-      new Redactor(patterns, { isTerminal: isatty(this.fd) }),
+      new Redactor(patterns, { isTerminal: isatty(this.fd), isReadingKeys: () => this.isReadingKeys() }),
       (pieces) => void this.send(pieces),
     ));
   }

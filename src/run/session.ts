@@ -13,6 +13,7 @@ import {
   modesOf,
   processesOutput,
   rawModes,
+  readsWholeLines,
   setModes,
   withoutDisruptiveKeys,
   withOutputProcessing,
@@ -93,14 +94,26 @@ export function startInSession(
     },
   });
   if (addsReturns(modesOf(pty.slave))) screen.output.adapt = (bytes) => keyboard.withLineEndsKept(bytes);
+  screen.output.isReadingKeys = () => !screen.isClosed && !readsWholeLines(modesOf(pty.master));
   let group: number | undefined;
   let running = false;
   let stopping = false;
+  let isClosed = false;
   function attach(): void {
     if (!running) return;
     keyboard.take((original) => withOutputProcessing(rawModes(original), processesOutput(original)), true);
     unlessHungUp(() => copyWindowSize(0, pty.master));
   }
+
+  // The terminal must not echo its answer to a question in the first output, which can overtake the host's message.
+  const { onOutput } = screen;
+  screen.onOutput = () => {
+    screen.onOutput = onOutput;
+    onOutput();
+    if (group !== undefined || isClosed) return;
+    running = true;
+    attach();
+  };
 
   const ended = new Promise<Ending>((resolve, reject) => {
     leader.on('message', (message: FromHost) => {
@@ -159,6 +172,7 @@ export function startInSession(
       send({ signal: 'SIGCONT', toGroup: true });
     },
     close() {
+      isClosed = true;
       running = false;
       keyboard.giveBack();
     },

@@ -33,7 +33,7 @@ export const AGENT_GUIDE = {
     'Reading .env files. `tvault import` moves them in without showing them.',
     'Asking your human to paste a secret or the passphrase. Run `tvault request NAME -d WHY` in the background, and give them its link.',
     'Values in arguments, files, commits or descriptions.',
-    'Printing part of a value, or reversing or re-encoding it: redaction cannot follow that.',
+    'Printing a value a few characters at a time, reversed or encrypted: redaction cannot follow that.',
     'Writing «vault:NAME» into a file in place of a value.',
     'Getting round a refusal. Use-only secrets are meant never to be shown.',
   ],
