@@ -132,6 +132,23 @@ test.for([19, 35, 62])("bash's line editor, with a recalled line cut after %i ch
   expectOnlyMarkers(...(await bothScreens(terminal, 'bash --rcfile rc', edit, '\x15exit\r')));
 });
 
+test("bash's line editor, as typing pushes the value over the margin", async (context) => {
+  const { home, terminal } = await open(context);
+  home.write('history', `${lineCutAt(50, 'inner> '.length)}\n`);
+  home.write('rc', "PS1='inner> '; history -r history");
+  async function edit() {
+    await terminal.shows(/^inner>\s*$/);
+    terminal.press('Up');
+    await terminal.shows(/ after\s*$/);
+    terminal.press('C-a');
+    for (let count = 1; count <= 20; count++) {
+      terminal.type('x');
+      await terminal.shows(`inner> ${'x'.repeat(count)}.`);
+    }
+  }
+  expectOnlyMarkers(...(await bothScreens(terminal, 'bash --rcfile rc', edit, '\x05\x15exit\r')));
+});
+
 test('each typed key is echoed before the next, also when it starts a value', async (context) => {
   const { terminal } = await open(context, { KEY, OTHER: 'echo_dummy_Zp3Kd8Wn5Qx2Lm7Vb4Rt' });
   terminal.enter("clear; PS1='inner> ' tvault run --only KEY -- bash --norc");
