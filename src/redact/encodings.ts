@@ -40,8 +40,7 @@ export const base64Of = (inner: Encoding): Encoding[] =>
 
 /** As `od -c` prints them: each in a column of four. */
 export function inColumns(bytes: Buffer): Encoding {
-  const text = Buffer.alloc(4 * bytes.length, ' ');
-  for (let at = 0; at < bytes.length; at++) text[4 * at] = bytes[at]!;
+  const text = spread(bytes, 1, '   ');
   const lengthOf = (count: number): number => 4 * count - 3;
   return {
     text,
@@ -72,9 +71,7 @@ export function hexOf(bytes: Buffer, { group, phase = 0, separator = '', isSwapp
   const padded = Buffer.concat([Buffer.alloc(phase), bytes, Buffer.alloc((phase + bytes.length) % 2)]);
   const digits = Buffer.from((isSwapped ? padded.swap16() : padded).toString('hex'), 'latin1');
   const width = 2 * group + separator.length;
-  const text = separator ? Buffer.alloc((digits.length / (2 * group)) * width, separator.padStart(width)) : digits;
-  for (let from = 0, to = 0; separator && from < digits.length; to += separator.length)
-    for (let left = 2 * group; left > 0; left--) text[to++] = digits[from++]!;
+  const text = separator ? spread(digits, 2 * group, separator) : digits;
   const offsetOf = (byte: number): number => 2 * byte + Math.floor(byte / group) * separator.length;
   // A swapped word is a piece's own only if both its bytes are.
   const lengthOf = (count: number): number =>
@@ -89,6 +86,19 @@ export function hexOf(bytes: Buffer, { group, phase = 0, separator = '', isSwapp
     unbrokenOf: separator === ' ' && group === 1 ? (count) => lengthOf(Math.ceil(count / 2)) : undefined,
     kind: 'hex',
   };
+}
+
+/** The bytes with a separator after each group of them. */
+function spread(bytes: Buffer, group: number, separator: string): Buffer {
+  const width = group + separator.length;
+  const text = Buffer.alloc((bytes.length / group) * width, separator.padStart(width));
+  for (let column = 0; column < group; column++) copyEvery(bytes, text, column, group, width);
+  return text;
+}
+
+function copyEvery(source: Buffer, target: Buffer, first: number, sourceStep: number, targetStep: number): void {
+  for (let from = first, to = first; from < source.length; from += sourceStep, to += targetStep)
+    target[to] = source[from]!;
 }
 
 function foldOf(change: (character: string) => string): Uint8Array {

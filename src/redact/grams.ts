@@ -5,35 +5,35 @@ import { BYTES, WORDS } from './workspace.js';
 export interface Sampling {
   readonly gram: number;
   readonly stride: number;
+  /**
+   * It is for values that were not given. Its hashes are keyed, and its grams are as long as can be, so that not even the
+   * time that a search takes depends on a guess of a few bytes.
+   */
+  readonly isKeyed?: true;
 }
 
-/**
- * From the longest texts to the shortest, so that one short secret does not slow the search for the rest.
- * From the fifth on, they are for values that were not given. Their hashes are keyed, and their grams are as long as can be,
- * so that not even the time that a search takes depends on a guess of a few bytes.
- */
+/** From the longest texts to the shortest, so that one short secret does not slow the search for the rest. */
 export const SAMPLINGS: readonly Sampling[] = [
   { gram: 8, stride: 5 },
   { gram: 4, stride: 5 },
   { gram: 4, stride: 3 },
   { gram: 3, stride: 2 },
-  { gram: 16, stride: 4 },
-  { gram: 12, stride: 4 },
+  { gram: 16, stride: 4, isKeyed: true },
+  { gram: 12, stride: 4, isKeyed: true },
+  { gram: 8, stride: 1, isKeyed: true },
+  { gram: 4, stride: 1, isKeyed: true },
+  { gram: 24, stride: 5, isKeyed: true },
   { gram: 8, stride: 1 },
-  { gram: 4, stride: 1 },
-  { gram: 24, stride: 5 },
 ];
 /** For hex with spaces, where 16 characters would be only five bytes of the value. */
-export const SPACED_HEX = SAMPLINGS.length - 1;
-const FIRST_KEYED = 4;
+export const SPACED_HEX = 8;
+/** For a large value. The search is slower, but the table needs a fifth of the grams. */
+export const EVERY_BYTE = 9;
 export const LONGEST_STRIDE = 5;
 
 /** The index of the fastest sampling that finds a text of this length. */
-export function samplingFor(length: number, isGiven: boolean): number {
-  let index = isGiven ? 0 : FIRST_KEYED;
-  while (SAMPLINGS[index]!.gram + SAMPLINGS[index]!.stride - 1 > length) index++;
-  return index;
-}
+export const samplingFor = (length: number, isGiven: boolean): number =>
+  SAMPLINGS.findIndex(({ gram, stride, isKeyed }) => !isKeyed === isGiven && gram + stride - 1 <= length);
 
 /** Makes capitals and small letters alike, so that hex needs one set of grams for both. */
 const FOLD = 0x20202020;
@@ -42,9 +42,8 @@ const MIX_SECOND = 0x85ebca6b | 0;
 
 /** What each of a gram's six words is multiplied by: 0 for those that it does not have, and by 256 to drop a byte. */
 export function multipliersOf(sampling: number, seed: number): Int32Array {
-  const { gram } = SAMPLINGS[sampling]!;
-  if (sampling < FIRST_KEYED)
-    return Int32Array.of(gram === 3 ? MIX_FIRST << 8 : MIX_FIRST, gram === 8 ? MIX_SECOND : 0, 0, 0, 0, 0);
+  const { gram, isKeyed } = SAMPLINGS[sampling]!;
+  if (!isKeyed) return Int32Array.of(gram === 3 ? MIX_FIRST << 8 : MIX_FIRST, gram === 8 ? MIX_SECOND : 0, 0, 0, 0, 0);
   return Int32Array.from([0, 1, 2, 3, 4, 5], (word) =>
     4 * word < gram ? scramble(scramble(seed + word) ^ Math.floor(seed / 2 ** 32)) | 1 : 0,
   );
@@ -85,7 +84,7 @@ export class GramTable {
 
   constructor(sampling: number, seed: number, capacity: number) {
     ({ gram: this.gram, stride: this.stride } = SAMPLINGS[sampling]!);
-    this.isKeyed = sampling >= FIRST_KEYED;
+    this.isKeyed = SAMPLINGS[sampling]!.isKeyed ?? false;
     this.multipliers = multipliersOf(sampling, seed);
     // From 8 KiB to 1 MiB: a larger table loses more to the processor's cache than it gains.
     this.shift = 5 + Math.max(9, Math.min(16, Math.clz32(Math.min(capacity, 1 << 20) * BITS_PER_GRAM)));
@@ -96,16 +95,28 @@ export class GramTable {
   }
 
   add(hash: number, value: number): void {
-    const mixed = scramble(hash);
-    this.bits[hash >>> this.shift]! |= (1 << (hash >>> FIRST_BIT)) | (1 << (hash >>> SECOND_BIT));
+    const bucket = hash >>> this.headShift;
+    this.bits[hash >>> this.shift]! |= (1 << (hash >> FIRST_BIT)) | (1 << (hash >> SECOND_BIT));
     this.values[++this.size] = value;
-    this.next[this.size] = this.heads[mixed >>> this.headShift]!;
-    this.heads[mixed >>> this.headShift] = this.size;
+    this.next[this.size] = this.heads[bucket]!;
+    this.heads[bucket] = this.size;
+  }
+
+  /** Adds every `step`th gram of a text under its offset. These grams have at most two words. */
+  addText(words: DataView, from: number, to: number, step: number): void {
+    const first = this.multipliers[0]!;
+    const second = this.multipliers[1]!;
+    for (let at = from; at < to; at += step)
+      this.add(
+        (Math.imul(words.getInt32(at, true) | FOLD, first) + Math.imul(words.getInt32(at + 4, true) | FOLD, second)) |
+          0,
+        at,
+      );
   }
 
   /** The first entry that may have this hash, or 0. */
   first(hash: number): number {
-    return this.heads[scramble(hash) >>> this.headShift]!;
+    return this.heads[hash >>> this.headShift]!;
   }
 
   /** The first sample in the workspace, from `at` on, whose bit is set. It is past `last` if there is none. */

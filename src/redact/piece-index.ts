@@ -1,12 +1,13 @@
 // The parts of the given values in every encoding, and which of their grams go into the tables.
 import { base64Of, DUMP_LAYOUTS, type Encoding, hexOf, inColumns, PLAIN_HEX, raw } from './encodings.js';
-import { type GramTable, hashAt, samplingFor, SAMPLINGS } from './grams.js';
+import { EVERY_BYTE, type GramTable, hashAt, samplingFor, SAMPLINGS } from './grams.js';
 import { PIECE_LENGTH } from './parts.js';
 import type { Work } from './prepare.js';
 import type { Part } from './secret.js';
 
-/** Each byte costs some 20 entries, so past this much the longest parts get fewer encodings and longer pieces. */
+/** Each byte costs some 25 entries, so past this much the longest parts get fewer encodings and longer pieces. */
 const FULL_SERVICE_BYTES = 128 * 1024;
+const LONGEST_WITH_FULL_SERVICE = 16 * 1024;
 const LARGE_UNIT_BYTES = 2 * 1024 * 1024;
 const ENTRIES_PER_SLICE = 20_000;
 
@@ -37,16 +38,27 @@ interface Layer {
   readonly scale: number;
 }
 
+/** Every `step`th gram that starts in this range of the text goes into a sampling's table. */
+interface Stretch {
+  readonly sampling: number;
+  readonly start: number;
+  readonly end: number;
+  readonly step: number;
+  /** Those of them that base64url spells otherwise. */
+  readonly forUrls: readonly number[];
+}
+
 export class PieceIndex {
   text: Buffer = Buffer.alloc(0);
-  /** For each sampling, the stretches of `text` whose grams it needs: a start, an end and a step for each. */
-  readonly stretches: number[][] = SAMPLINGS.map(() => []);
   private readonly layers: Layer[] = [];
+  private readonly stretches: Stretch[] = [];
 
   *build(parts: readonly OwnedPart[]): Work<void> {
     let total = 0;
     const byLength = parts.toSorted((a, b) => a.text.length - b.text.length);
-    const small = byLength.filter(({ text }) => (total += text.length) <= FULL_SERVICE_BYTES);
+    const small = byLength.filter(
+      ({ text }) => (total += text.length) <= FULL_SERVICE_BYTES && text.length <= LONGEST_WITH_FULL_SERVICE,
+    );
     yield* this.addLayers(small, 0);
     yield* this.addLayers(byLength.slice(small.length), Math.ceil(total / LARGE_UNIT_BYTES));
     this.text = Buffer.concat([...this.layers.map(({ encoding }) => encoding.text), Buffer.alloc(16)]);
@@ -54,33 +66,20 @@ export class PieceIndex {
 
   /** How many entries `fill` adds. */
   countFor(sampling: number): number {
-    const stretches = this.stretches[sampling]!;
-    let count = 0;
-    for (let at = 0; at < stretches.length; at += 3)
-      count +=
-        Math.ceil((stretches[at + 1]! - stretches[at]!) / Math.abs(stretches[at + 2]!)) *
-        (stretches[at + 2]! < 0 ? 2 : 1);
-    return count;
+    return this.stretches
+      .filter((each) => each.sampling === sampling)
+      .reduce((sum, { start, end, step, forUrls }) => sum + Math.ceil((end - start) / step) + forUrls.length, 0);
   }
 
   *fill(sampling: number, table: GramTable): Work<void> {
-    const stretches = this.stretches[sampling]!;
     const words = new DataView(this.text.buffer, this.text.byteOffset, this.text.length);
-    for (let at = 0, added = 0; at < stretches.length; at += 3) {
-      const [end, step] = [stretches[at + 1]!, Math.abs(stretches[at + 2]!)];
-      for (let from = stretches[at]!; from < end; from += step * ENTRIES_PER_SLICE) {
-        const to = Math.min(end, from + step * ENTRIES_PER_SLICE);
-        addGrams(table, words, from, to, step);
-        if (stretches[at + 2]! < 0) addUrlGrams(table, this.text, from, to, step);
-        if ((added += (to - from) / step) < ENTRIES_PER_SLICE) continue;
-        added = 0;
+    for (const { start, end, step, forUrls } of this.stretches.filter((each) => each.sampling === sampling)) {
+      for (let from = start; from < end; from += step * ENTRIES_PER_SLICE) {
+        table.addText(words, from, Math.min(end, from + step * ENTRIES_PER_SLICE), step);
         yield;
       }
+      addUrlGrams(table, this.text, forUrls);
     }
-  }
-
-  kindAt(offset: number): Encoding['kind'] {
-    return this.layerAt(offset).encoding.kind;
   }
 
   spellingAt(offset: number): Spelling {
@@ -111,8 +110,16 @@ export class PieceIndex {
   }
 
   /** `scale` is 0 for full service, and otherwise says how much longer a piece is. */
-  private *addLayers(parts: readonly OwnedPart[], scale: number): Work<void> {
-    if (parts.length === 0) return;
+  private *addLayers(unsorted: readonly OwnedPart[], scale: number): Work<void> {
+    if (unsorted.length === 0) return;
+    // Parts whose pieces are of one length lie together, and make one stretch in each encoding.
+    const groups = new Map<string, OwnedPart[]>();
+    for (const part of unsorted) {
+      const key = `${part.least} ${leastEncodedOf(part)}`;
+      if (groups.has(key)) groups.get(key)!.push(part);
+      else groups.set(key, [part]);
+    }
+    const parts = [...groups.values()].flat();
     const bounds = [0];
     for (const { text } of parts) bounds.push(bounds.at(-1)! + Buffer.byteLength(text));
     const bytes = Buffer.from(parts.map(({ text }) => text).join(''));
@@ -134,53 +141,45 @@ export class PieceIndex {
         scale,
       };
       this.layers.push(layer);
-      this.addStretches(layer);
+      let first = 0;
+      for (const { length } of groups.values()) this.addStretch(layer, first, (first += length));
       yield;
     }
   }
 
-  private addStretches(layer: Layer): void {
-    const { encoding, offset, parts, bounds } = layer;
-    const plans: [sampling: number, step: number][] = [];
-    const hasUrlSpelling = encoding.kind === 'base64' && (encoding.text.includes('+') || encoding.text.includes('/'));
-    for (let index = 0; index < parts.length; index++) {
-      const least = leastBytesOf(parts[index]!, layer);
-      const [sampling, step] = (plans[least] ??= planFor((encoding.unbrokenOf ?? encoding.lengthOf)(least)));
-      const start = offset + encoding.startOf(bounds[index]!);
-      const end = offset + encoding.endOf(bounds[index + 1]!) - SAMPLINGS[sampling]!.gram + 1;
-      // A negative step marks a stretch that base64url spells otherwise.
-      if (end > start) this.stretches[sampling]!.push(start, end, hasUrlSpelling ? -step : step);
-    }
+  /** A run that is longer than its sampling needs has grams to spare. Every `step`th will do, if the two strides share no factor. */
+  private addStretch(layer: Layer, firstPart: number, endPart: number): void {
+    const { encoding, offset, parts, bounds, scale } = layer;
+    const length = (encoding.unbrokenOf ?? encoding.lengthOf)(leastBytesOf(parts[firstPart]!, layer));
+    const sampling = scale > 0 ? EVERY_BYTE : samplingFor(length, true);
+    const { gram, stride } = SAMPLINGS[sampling]!;
+    const most = Math.floor((length - gram + 1) / stride);
+    const step = stride > 1 && most % stride === 0 ? most - 1 : most;
+    const [start, end] = [encoding.startOf(bounds[firstPart]!), encoding.endOf(bounds[endPart]!) - gram + 1];
+    if (end <= start) return;
+    const forUrls = new Set<number>();
+    for (const special of encoding.kind === 'base64' ? [0x2b, 0x2f] : [])
+      for (let at = start - 1; (at = encoding.text.indexOf(special, at + 1)) !== -1 && at < end + gram;)
+        for (let from = at - ((at - start) % step); from >= start && from > at - gram; from -= step)
+          if (from < end) forUrls.add(offset + from);
+    this.stretches.push({ sampling, start: offset + start, end: offset + end, step, forUrls: [...forUrls] });
   }
 }
 
-function leastBytesOf({ least, kind, text }: Part, { encoding, scale }: Layer): number {
+/** Encoded, a few hex digits or short words cannot be told from others. */
+const leastEncodedOf = ({ least, kind, text }: Part): number =>
+  kind === 'random' ? least : Math.min(text.length, kind === 'hex' ? PIECE_LENGTH : 2 * PIECE_LENGTH);
+
+function leastBytesOf(part: Part, { encoding, scale }: Layer): number {
   if (scale > 0) return (encoding.kind === 'raw' ? 1 : 2) * scale * PIECE_LENGTH;
-  // Encoded, a few hex digits or short words cannot be told from others.
-  return kind === 'random' || encoding.kind === 'raw'
-    ? least
-    : Math.min(text.length, kind === 'hex' ? PIECE_LENGTH : 2 * PIECE_LENGTH);
-}
-
-/** A run that is longer than its sampling needs has grams to spare. Every `step`th will do, if the two strides share no factor. */
-function planFor(length: number): [sampling: number, step: number] {
-  const sampling = samplingFor(length, true);
-  const { gram, stride } = SAMPLINGS[sampling]!;
-  const step = Math.floor((length - gram + 1) / stride);
-  return [sampling, step % stride === 0 ? step - 1 : step];
-}
-
-function addGrams(table: GramTable, words: DataView, from: number, to: number, step: number): void {
-  for (let at = from; at < to; at += step) table.add(hashAt(words, at, table.multipliers), at);
+  return encoding.kind === 'raw' ? part.least : leastEncodedOf(part);
 }
 
 const GRAM = Buffer.alloc(16);
 const GRAM_WORDS = new DataView(GRAM.buffer, GRAM.byteOffset);
 
-function addUrlGrams(table: GramTable, text: Buffer, from: number, to: number, step: number): void {
-  for (let at = from, special = -1, seen = from; at < to; at += step) {
-    for (; seen < at + table.gram; seen++) if (text[seen] === 0x2b || text[seen] === 0x2f) special = seen;
-    if (special < at) continue;
+function addUrlGrams(table: GramTable, text: Buffer, offsets: readonly number[]): void {
+  for (const at of offsets) {
     for (let index = 0; index < table.gram; index++) {
       const byte = text[at + index]!;
       GRAM[index] = byte === 0x2b ? 0x2d : byte === 0x2f ? 0x5f : byte;

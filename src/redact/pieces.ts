@@ -55,6 +55,8 @@ export class PieceFinder {
     if (!isAlikeFor(shortest, view.bytes, at - view.base, index.text, offset)) return;
     if (at - offset === this.lastShift && at >= this.lastFrom && at < this.lastUntil) return;
     const spelling = index.spellingAt(offset);
+    // A gram can reach from one part into the next.
+    if (offset < spelling.start || offset >= spelling.end) return;
     const run = { start: at, end: at, from: offset, to: offset };
     this.grow(run, spelling, 1);
     this.grow(run, spelling, -1);
