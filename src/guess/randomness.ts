@@ -67,6 +67,8 @@ export function looksRandom(run: string): boolean {
   if (/^\d+$/.test(run)) return run.length > SHORTEST_JUDGED && !/^20\d\d[01]\d[0-3]\d$|^\d{1,4}000+$/.test(run);
   if (run.length <= 8 && TECHNICAL_TERM.test(run)) return false;
   if (wordLikeness(run) < (run.length === SHORTEST_JUDGED ? 3.4 : run.length < 8 ? 4.5 : 5.5)) return true;
+  // As in an AWS key id that happens to have no digit.
+  if (/^[A-Z]{16,}$/.test(run) && wordLikeness(run) < 6.8) return true;
   if (run.length >= 8 && /^(?=.*\d)[\da-f]+$/i.test(run)) return true;
   const words = run.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g)!;
   return words.some((word) => word.length > LONGEST_WORD) || (words.length > 3 && run.length < 3 * words.length);

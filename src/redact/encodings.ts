@@ -11,7 +11,7 @@ export interface Encoding {
   readonly byteOf: (character: number) => number;
   /** The fewest characters that so many bytes have to themselves. */
   readonly lengthOf: (bytes: number) => number;
-  /** The fewest of those that come in a row, where a dump puts an extra space between its halves. */
+  /** The fewest of those that come in a row, where a dump has two spaces between its halves. Each half has one. */
   readonly unbrokenOf?: (bytes: number) => number;
   readonly kind: 'raw' | 'base64' | 'hex' | 'columns';
 }
@@ -83,7 +83,7 @@ export function hexOf(bytes: Buffer, { group, phase = 0, separator = '', isSwapp
     byteOf: (character) =>
       Math.floor(character / width) * group + Math.min(group - 1, (character % width) >> 1) - phase,
     lengthOf,
-    unbrokenOf: separator === ' ' && group === 1 ? (count) => lengthOf(Math.ceil(count / 2)) : undefined,
+    unbrokenOf: separator === ' ' && group === 1 ? (count) => lengthOf(Math.ceil(count / 2)) + 1 : undefined,
     kind: 'hex',
   };
 }

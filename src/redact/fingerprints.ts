@@ -36,8 +36,8 @@ export class Fingerprinter {
     this.multipliers = SAMPLINGS.map((_, sampling) => multipliersOf(sampling, seed));
   }
 
-  /** `form` has one character for each byte. The anchor ends `share` of the way through it. */
-  add(records: number[], form: string, flags: number, isGiven: boolean, share: number): void {
+  /** `form` has one character for each byte. The anchor ends `share` of the way through it. Returns its start. */
+  add(records: number[], form: string, flags: number, isGiven: boolean, share: number): string {
     if (form.length + 32 > this.bytes.length) {
       this.bytes = Buffer.allocUnsafeSlow(2 * form.length + 32);
       this.words = new DataView(this.bytes.buffer);
@@ -50,5 +50,6 @@ export class Fingerprinter {
     records.push(0, flags, sampling, form.length, hashOf(this.bytes, 0, form.length, baseOf(this.seed)), anchor);
     for (let at = 0; at < LONGEST_STRIDE; at++)
       records.push(at < stride ? hashAt(this.words, anchor + at, this.multipliers[sampling]!) : 0);
+    return form.slice(anchor, anchor + 8);
   }
 }

@@ -29,6 +29,11 @@ export const SAMPLINGS: readonly Sampling[] = [
 export const SPACED_HEX = 8;
 /** For a large value. The search is slower, but the table needs a fifth of the grams. */
 export const EVERY_BYTE = 9;
+/** The samplings that share a pass: those of given values, then the keyed ones. */
+export const PAIRS: readonly (readonly [long: number, short: number])[] = [
+  [0, 1],
+  [4, 5],
+];
 export const LONGEST_STRIDE = 5;
 
 /** The index of the fastest sampling that finds a text of this length. */
@@ -67,8 +72,16 @@ const BITS_PER_GRAM = 48;
 const FIRST_BIT = 9;
 const SECOND_BIT = 4;
 
+/** One reading of a block, for tables that have the same stride. */
+export interface Pass {
+  readonly tables: readonly GramTable[];
+  /** The first sample in the workspace, from `at` on, that may be in one of them. It is past `last` if there is none. */
+  skip(at: number, last: number): number;
+}
+
 /** Numbers by the hash of a gram. The one that was added last comes first. */
-export class GramTable {
+export class GramTable implements Pass {
+  readonly tables = [this];
   readonly gram: number;
   readonly stride: number;
   readonly isKeyed: boolean;
@@ -77,8 +90,8 @@ export class GramTable {
   /** For each entry, the next with a similar hash. Entries count from 1. */
   readonly next: Int32Array;
   private readonly heads: Int32Array;
-  private readonly bits: Int32Array;
-  private readonly shift: number;
+  readonly bits: Int32Array;
+  readonly shift: number;
   private readonly headShift: number;
   private size = 0;
 
@@ -116,21 +129,55 @@ export class GramTable {
 
   /** The first entry that may have this hash, or 0. */
   first(hash: number): number {
-    return this.heads[hash >>> this.headShift]!;
+    return isSet(this.bits, this.shift, hash) & 1 ? this.heads[hash >>> this.headShift]! : 0;
   }
 
-  /** The first sample in the workspace, from `at` on, whose bit is set. It is past `last` if there is none. */
   skip(at: number, last: number): number {
     const { bits, shift, stride, multipliers: by } = this;
     if (by[1] === 0) return skipOneWord(bits, shift, stride, at, last, by[0]!);
     if (by[2] === 0) return skipTwoWords(bits, shift, stride, at, last, by[0]!, by[1]!);
-    if (by[4] !== 0) return skipToSpacedHex(at, last);
-    return skipFourWords(bits, shift, at, last, by[0]!, by[1]!, by[2]!, by[3]!);
+    return skipToSpacedHex(at, last);
   }
 }
 
-// The loops where the time goes. Each passes samples, two to a branch, and may read past `last`, which the workspace
-// has room for. The `| 0`s spare V8 its overflow checks.
+const LEAD_SHIFT = 11;
+
+/**
+ * The first two samplings, which have nearly all of the given values, in one pass. One bit for a sample's first word rules
+ * out most. That would tell a guesser about four bytes, so it is not done for other values.
+ */
+export class PairPass implements Pass {
+  private readonly leads = new Int32Array(1 << (27 - LEAD_SHIFT));
+
+  constructor(readonly tables: readonly [long: GramTable, short: GramTable]) {}
+
+  /** Must be called for every gram in the tables. */
+  addLeads(words: DataView, from: number, to: number, step: number): void {
+    const { leads } = this;
+    for (let at = from; at < to; at += step) {
+      const bit = Math.imul(words.getInt32(at, true) | FOLD, MIX_FIRST) >>> LEAD_SHIFT;
+      leads[bit >>> 5]! |= 1 << bit;
+    }
+  }
+
+  skip(at: number, last: number): number {
+    const { 0: long, 1: short } = this.tables;
+    return skipPair(this.leads, long.bits, long.shift, short.bits, short.shift, at, last);
+  }
+}
+
+/** The two longest samplings for values that were not given, in one pass. */
+export class KeyedPairPass implements Pass {
+  constructor(readonly tables: readonly [long: GramTable, short: GramTable]) {}
+
+  skip(at: number, last: number): number {
+    const { 0: long, 1: short } = this.tables;
+    return skipFourWords(long.bits, long.shift, short.bits, short.shift, at, last, long.multipliers);
+  }
+}
+
+// The loops where the time goes. Each may read past `last`, which the workspace has room for.
+// The `| 0`s spare V8 its overflow checks.
 
 const wordAt = (at: number, by: number): number => Math.imul(WORDS.getInt32(at | 0, true) | FOLD, by);
 
@@ -138,6 +185,23 @@ const wordAt = (at: number, by: number): number => Math.imul(WORDS.getInt32(at |
 function isSet(bits: Int32Array, shift: number, hash: number): number {
   const word = bits[hash >>> shift]!;
   return (word >> (hash >> FIRST_BIT)) & (word >> (hash >> SECOND_BIT));
+}
+
+function skipPair(
+  leads: Int32Array,
+  long: Int32Array,
+  longShift: number,
+  short: Int32Array,
+  shortShift: number,
+  at: number,
+  last: number,
+): number {
+  for (at |= 0, last |= 0; at <= last; at = (at + 5) | 0) {
+    const lead = wordAt(at, MIX_FIRST);
+    if (((leads[lead >>> (LEAD_SHIFT + 5)]! >> (lead >>> LEAD_SHIFT)) & 1) === 0) continue;
+    if ((isSet(short, shortShift, lead) | isSet(long, longShift, (lead + wordAt(at + 4, MIX_SECOND)) | 0)) & 1) break;
+  }
+  return at;
 }
 
 function skipOneWord(bits: Int32Array, shift: number, stride: number, at: number, last: number, a: number): number {
@@ -167,24 +231,24 @@ function skipTwoWords(
   return at;
 }
 
-/** Its stride is one word, so each sample needs only one more. */
+/** Its stride is one word, so each sample needs only one more. The short gram is the long one's first three words. */
 function skipFourWords(
-  bits: Int32Array,
-  shift: number,
+  long: Int32Array,
+  longShift: number,
+  short: Int32Array,
+  shortShift: number,
   at: number,
   last: number,
-  a: number,
-  b: number,
-  c: number,
-  d: number,
+  by: Int32Array,
 ): number {
+  const { 0: a = 0, 1: b = 0, 2: c = 0, 3: d = 0 } = by;
   let first = WORDS.getInt32(at, true) | FOLD;
   let second = WORDS.getInt32(at + 4, true) | FOLD;
   let third = WORDS.getInt32(at + 8, true) | FOLD;
-  for (shift |= 0, at |= 0, last |= 0; at <= last; at = (at + 4) | 0) {
+  for (longShift |= 0, shortShift |= 0, at |= 0, last |= 0; at <= last; at = (at + 4) | 0) {
     const fourth = WORDS.getInt32((at + 12) | 0, true) | FOLD;
-    const hash = Math.imul(first, a) + Math.imul(second, b) + Math.imul(third, c) + Math.imul(fourth, d);
-    if (isSet(bits, shift, hash | 0) & 1) break;
+    const hash = (Math.imul(first, a) + Math.imul(second, b) + Math.imul(third, c)) | 0;
+    if ((isSet(short, shortShift, hash) | isSet(long, longShift, (hash + Math.imul(fourth, d)) | 0)) & 1) break;
     first = second;
     second = third;
     third = fourth;

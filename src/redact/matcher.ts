@@ -1,4 +1,4 @@
-import { type GramTable, hashAt } from './grams.js';
+import { type GramTable, hashAt, type Pass } from './grams.js';
 import type { Match, Report } from './match.js';
 import type { Patterns } from './patterns.js';
 import { LONGEST_SHORTEST_PIECE, PieceFinder } from './pieces.js';
@@ -81,30 +81,35 @@ export class Matcher {
     this.position += block.length;
     this.wholes.retry(false);
     this.pieces.forgetEnd();
-    for (const table of this.patterns.tables) this.sample(table, before);
+    for (const pass of this.patterns.passes) this.sample(pass, before);
     this.pieces.remainders.search(false);
     this.flush();
   }
 
   /** Samples lie at multiples of the stride. Those near the last block's end are taken again, for pieces that went on. */
-  private sample(table: GramTable, before: number): void {
-    const { gram, stride, values, next } = table;
+  private sample(pass: Pass, before: number): void {
+    const { tables } = pass;
+    const { gram, stride, isKeyed } = tables.at(-1)!;
     const toView = before - VIEW_START;
-    const earliest = Math.max(0, before - (table.isKeyed ? gram - 1 : LONGEST_SHORTEST_PIECE));
+    const earliest = Math.max(0, before - (isKeyed ? tables[0]!.gram - 1 : LONGEST_SHORTEST_PIECE));
     const last = this.view.end - toView - gram;
     for (
-      let at = table.skip(Math.ceil(earliest / stride) * stride - toView, last);
+      let at = pass.skip(Math.ceil(earliest / stride) * stride - toView, last);
       at <= last;
-      at = table.skip(at + stride, last)
-    ) {
-      const hash = hashAt(WORDS, at, table.multipliers);
-      for (let entry = table.first(hash), tries = MOST_PIECES_TRIED; entry !== 0 && tries > 0; entry = next[entry]!) {
-        const value = values[entry]!;
-        if (value >= 0) {
-          this.pieces.consider(value, at + toView, gram + stride - 1);
-          tries--;
-        } else if (at + gram > VIEW_START) this.wholes.consider(~value, hash, at + toView);
-      }
+      at = pass.skip(at + stride, last)
+    )
+      for (const table of tables) if (at + table.gram <= last + gram) this.lookUp(table, at, toView);
+  }
+
+  private lookUp(table: GramTable, at: number, toView: number): void {
+    const { gram, stride, values, next } = table;
+    const hash = hashAt(WORDS, at, table.multipliers);
+    for (let entry = table.first(hash), tries = MOST_PIECES_TRIED; entry !== 0 && tries > 0; entry = next[entry]!) {
+      const value = values[entry]!;
+      if (value >= 0) {
+        this.pieces.consider(value, at + toView, gram + stride - 1);
+        tries--;
+      } else if (at + gram > VIEW_START) this.wholes.consider(~value, hash, at + toView);
     }
   }
 

@@ -77,9 +77,10 @@ function collectText(whole: string, found: Parts, nesting: number, isValue: bool
 
 function collectPem(label: string, body: string, found: Parts): void {
   if (/CERTIFICATE|PUBLIC|PARAMETERS/.test(label)) return;
-  const base64 = body.replace(/^.*:.*$|\\n|\s/gm, '');
-  for (const [start, end] of secretRangesOf(Buffer.from(base64, 'base64')))
-    addPart(inBase64(base64, start, end), found);
+  const base64 = body.replace(/^.*:.*$|\\n|[\s=]/gm, '');
+  const key = Buffer.from(base64, 'base64');
+  for (const [start, end] of secretRangesOf(key))
+    addPart(inBase64(base64, start, end < key.length ? end : Infinity), found);
 }
 
 /** The characters that only these bytes affect. */

@@ -1,5 +1,5 @@
 import { FIELDS, GRAMS, LENGTH, OWNER, SAMPLING } from './fingerprints.js';
-import { GramTable, LONGEST_STRIDE, SAMPLINGS } from './grams.js';
+import { GramTable, KeyedPairPass, LONGEST_STRIDE, PairPass, PAIRS, type Pass, SAMPLINGS } from './grams.js';
 import { PieceIndex } from './piece-index.js';
 import { finish, prepare, type Work } from './prepare.js';
 import type { Hidden, Prepared } from './secret.js';
@@ -13,8 +13,8 @@ export interface Patterns {
   readonly names: readonly string[];
   readonly fingerprints: Int32Array;
   readonly pieces: PieceIndex;
-  /** A value in one is an offset in the pieces' text or, if negative, the complement of a gram's offset in `fingerprints`. */
-  readonly tables: readonly GramTable[];
+  /** A value in a table is an offset in the pieces' text or, if negative, the complement of a gram's offset in `fingerprints`. */
+  readonly passes: readonly Pass[];
   /** The length of the longest form of a whole value. */
   readonly longest: number;
   /** Whether a value that was not given is among them. */
@@ -56,11 +56,19 @@ function* compile({ prepared, secrets, shown }: Hidden): Work<Patterns> {
     counts[fingerprints[at + SAMPLING]!]! += LONGEST_STRIDE;
     longest = Math.max(longest, fingerprints[at + LENGTH]!);
   }
-  const tables = counts.map((count, sampling) => {
-    const capacity = count + pieces.countFor(sampling);
-    return capacity > 0 ? new GramTable(sampling, seed, capacity) : undefined;
-  });
-  for (const [sampling, table] of tables.entries()) if (table) yield* pieces.fill(sampling, table);
+  const capacities = counts.map((count, sampling) => count + pieces.countFor(sampling));
+  // A table that shares its pass with another is made if either is needed.
+  const tables = capacities.map((capacity, sampling) =>
+    (PAIRS.find((pair) => pair.includes(sampling)) ?? [sampling]).some((each) => capacities[each]! > 0)
+      ? new GramTable(sampling, seed, capacity)
+      : undefined,
+  );
+  const [given, keyed] = PAIRS.map(([long, short]) => tables[long] && ([tables[long], tables[short]!] as const));
+  const pair = given && new PairPass(given);
+  for (const [sampling, table] of tables.entries())
+    if (table) yield* pieces.fill(sampling, table, given?.includes(table) ? pair : undefined);
+  const leads = Buffer.from(all.map((each) => each.leads).join(''), 'latin1');
+  pair?.addLeads(new DataView(leads.buffer, leads.byteOffset), 0, leads.length - 3, 1);
   // These go in last, so that they come first in a lookup, however many pieces share a gram.
   for (let at = 0; at < fingerprints.length; at += RECORDS_PER_SLICE * FIELDS) {
     addFingerprints(tables, fingerprints, at, Math.min(fingerprints.length, at + RECORDS_PER_SLICE * FIELDS));
@@ -71,7 +79,11 @@ function* compile({ prepared, secrets, shown }: Hidden): Work<Patterns> {
     names: all.flatMap(({ names }) => names),
     fingerprints,
     pieces,
-    tables: tables.filter((table) => table !== undefined),
+    passes: [
+      pair,
+      keyed && new KeyedPairPass(keyed),
+      ...tables.filter((_, sampling) => !PAIRS.flat().includes(sampling)),
+    ].filter((pass) => pass !== undefined),
     longest,
     hasNotGiven: tables.some((table) => table?.isKeyed),
     spansLines: all.some(({ spansLines }) => spansLines),

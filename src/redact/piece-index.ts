@@ -1,6 +1,6 @@
 // The parts of the given values in every encoding, and which of their grams go into the tables.
 import { base64Of, DUMP_LAYOUTS, type Encoding, hexOf, inColumns, PLAIN_HEX, raw } from './encodings.js';
-import { EVERY_BYTE, type GramTable, hashAt, samplingFor, SAMPLINGS } from './grams.js';
+import { EVERY_BYTE, type GramTable, hashAt, type PairPass, samplingFor, SAMPLINGS } from './grams.js';
 import { PIECE_LENGTH } from './parts.js';
 import type { Work } from './prepare.js';
 import type { Part } from './secret.js';
@@ -71,14 +71,16 @@ export class PieceIndex {
       .reduce((sum, { start, end, step, forUrls }) => sum + Math.ceil((end - start) / step) + forUrls.length, 0);
   }
 
-  *fill(sampling: number, table: GramTable): Work<void> {
+  *fill(sampling: number, table: GramTable, pair?: PairPass): Work<void> {
     const words = new DataView(this.text.buffer, this.text.byteOffset, this.text.length);
     for (const { start, end, step, forUrls } of this.stretches.filter((each) => each.sampling === sampling)) {
       for (let from = start; from < end; from += step * ENTRIES_PER_SLICE) {
-        table.addText(words, from, Math.min(end, from + step * ENTRIES_PER_SLICE), step);
+        const to = Math.min(end, from + step * ENTRIES_PER_SLICE);
+        table.addText(words, from, to, step);
+        pair?.addLeads(words, from, to, step);
         yield;
       }
-      addUrlGrams(table, this.text, forUrls);
+      addUrlGrams(this.text, forUrls, table, pair);
     }
   }
 
@@ -178,12 +180,13 @@ function leastBytesOf(part: Part, { encoding, scale }: Layer): number {
 const GRAM = Buffer.alloc(16);
 const GRAM_WORDS = new DataView(GRAM.buffer, GRAM.byteOffset);
 
-function addUrlGrams(table: GramTable, text: Buffer, offsets: readonly number[]): void {
+function addUrlGrams(text: Buffer, offsets: readonly number[], table: GramTable, pair?: PairPass): void {
   for (const at of offsets) {
     for (let index = 0; index < table.gram; index++) {
       const byte = text[at + index]!;
       GRAM[index] = byte === 0x2b ? 0x2d : byte === 0x2f ? 0x5f : byte;
     }
     table.add(hashAt(GRAM_WORDS, 0, table.multipliers), at);
+    pair?.addLeads(GRAM_WORDS, 0, 1, 1);
   }
 }

@@ -13,6 +13,7 @@ interface Analysis {
   readonly fingerprints: Int32Array;
   readonly parts: readonly Part[];
   readonly starts: readonly string[];
+  readonly leads: string;
   readonly spansLines: boolean;
 }
 
@@ -53,6 +54,7 @@ export function* prepare(secrets: readonly Secret[], shown: readonly string[] = 
       analyses.flatMap(({ parts }, owner) => parts.map((part) => ({ ...part, owner }))),
       shown,
     ),
+    leads: analyses.map(({ leads }) => leads).join(''),
     starts: analyses.flatMap(({ starts }) => starts),
     spansLines: analyses.some(({ spansLines }) => spansLines),
   };
@@ -60,16 +62,18 @@ export function* prepare(secrets: readonly Secret[], shown: readonly string[] = 
 
 function* analyse({ value, isGiven = false, everywhere }: Secret, fingerprinter: Fingerprinter): Work<Analysis> {
   if (Buffer.byteLength(value) < MIN_HIDDEN_LENGTH || isEverydayValue(value))
-    return { fingerprints: new Int32Array(0), parts: [], starts: [], spansLines: false };
+    return { fingerprints: new Int32Array(0), parts: [], starts: [], leads: '', spansLines: false };
   const records: number[] = [];
+  let leads = '';
   const isOneLine = !/[\r\n]/.test(value.trim());
   const { parts, credentials, lines } = isGiven ? partsOf(value) : { parts: [], credentials: [], lines: [] };
   function* add(text: string, flags: number, isEncoded: boolean): Work<void> {
     const asToken = !everywhere && isHiddenOnlyAsToken(text.trim()) && !/[\r\n]/.test(text.trim()) ? IS_TOKEN : 0;
     const share = anchorShareOf(text);
-    for (const form of textForms(text)) fingerprinter.add(records, form, flags | asToken, isGiven, share);
+    for (const form of textForms(text)) leads += fingerprinter.add(records, form, flags | asToken, isGiven, share);
     yield;
-    for (const form of isEncoded ? encodedForms(text) : []) fingerprinter.add(records, form, flags, isGiven, share);
+    for (const form of isEncoded ? encodedForms(text) : [])
+      leads += fingerprinter.add(records, form, flags, isGiven, share);
   }
   yield* add(value, 0, true);
   for (const credential of credentials) yield* add(credential, IS_INNER, true);
@@ -78,7 +82,7 @@ function* analyse({ value, isGiven = false, everywhere }: Secret, fingerprinter:
     View.of(Buffer.from(text.trim().slice(0, START_LENGTH)).toString('latin1')),
   );
   const spansLines = !isOneLine && parts.length + lines.length === 0;
-  return { fingerprints: Int32Array.from(records), parts, starts, spansLines };
+  return { fingerprints: Int32Array.from(records), parts, starts, leads: isGiven ? leads : '', spansLines };
 }
 
 /** An anchor goes at the end of the longest run of letters and digits: that is what others do not share, or know. */

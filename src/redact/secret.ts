@@ -25,6 +25,8 @@ export interface Prepared {
   /** The records that fingerprints.ts describes, in base64. */
   readonly fingerprints: string;
   readonly parts: readonly (Part & { readonly owner: number })[];
+  /** How the anchors of the given values start, with one character for each byte. */
+  readonly leads: string;
   /** How the given values start. */
   readonly starts: readonly string[];
   /** Whether a value has several lines, none of which is hidden by itself. */

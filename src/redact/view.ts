@@ -4,12 +4,14 @@ import { BYTES, MARGIN, RAW_START, VIEW_START, WORDS } from './workspace.js';
 
 const ESCAPE = 0x1b;
 const BACKSPACE = 0x08;
+/** The last byte of the code with which a line editor makes room for what it pushes over the margin. */
+const INSERT = 0x40;
 const MAX_CODE_BYTES = 64;
 const UNFINISHED = -1;
 
 /** The terminal codes that a view leaves out, and the space and backspace with which less goes round the margin. */
 // eslint-disable-next-line no-control-regex
-export const TERMINAL_CODE = /(?:\x1b(?:\[[0-9:;?]{0,61}[A-Za-z]|\(B)| \x08)/g;
+export const TERMINAL_CODE = /(?:\x1b(?:\[[0-9:;?]{0,61}[@A-Za-z]|\(B)| \x08)/g;
 const LEFT_OUT = new RegExp(`(?:[\\r\\n](?:[\\r\\n \\t]|${TERMINAL_CODE.source})*|${TERMINAL_CODE.source})`, 'g');
 
 /**
@@ -83,7 +85,7 @@ export class View {
         if (length === UNFINISHED && !isLast) break;
         if (this.dropsDoubled && to > VIEW_START && isAfterDoubled(at, length) && !gaps.isGapAt(origin + to))
           gaps.add(origin + --to, 1, 1);
-        if (length > 0) gaps.add(origin + to, length, isColourCode(at, length) ? 0 : 1);
+        if (length > 0) gaps.add(origin + to, length, leavesCursor(at, length) ? 0 : 1);
       } else if (byte === BACKSPACE && BYTES[at - 1] === 0x20 && to > VIEW_START && !isAfterLineEnd) {
         gaps.add(origin + --to, 2, 1);
         length = 1;
@@ -154,15 +156,15 @@ function codeLength(start: number, end: number): number {
     if (at === end) return UNFINISHED;
     const byte = BYTES[at]!;
     if ((byte < 0x30 || byte > 0x3b) && byte !== 0x3f)
-      return (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a ? at + 1 - start : 0;
+      return byte === INSERT || ((byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a) ? at + 1 - start : 0;
   }
   return 0;
 }
 
 /** `m` sets a colour, grep follows that with `K`, and `(B` goes with it too. */
-function isColourCode(start: number, length: number): boolean {
+function leavesCursor(start: number, length: number): boolean {
   const last = BYTES[start + length - 1];
-  return last === 0x6d || last === 0x4b || BYTES[start + 1] === 0x28;
+  return last === 0x6d || last === 0x4b || last === INSERT || BYTES[start + 1] === 0x28;
 }
 
 const isAfterDoubled = (start: number, length: number): boolean =>

@@ -2,9 +2,10 @@
 // at hand, and compares strings at every offset.
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
+import { isUtf8 } from 'node:buffer';
 
 // eslint-disable-next-line no-control-regex
-const CODE = /\x1b(?:\[[0-9:;?]{0,61}[A-Za-z]|\(B)/.source;
+const CODE = /\x1b(?:\[[0-9:;?]{0,61}[@A-Za-z]|\(B)/.source;
 const LEFT_OUT = new RegExp(`[\\r\\n](?:[\\r\\n \\t]|${CODE})*|${CODE}`, 'g');
 const latin1 = (text) => Buffer.from(text).toString('latin1');
 
@@ -64,9 +65,9 @@ function* piecesIn({ text }, value, { isWordy, partsOf }) {
     const bytes = latin1(part.text);
     for (let at = 0; at + part.least <= bytes.length; at++) {
       const piece = bytes.slice(at, at + part.least);
-      // An encoded piece is judged by one more byte on either side.
-      const mayBeOrdinary = /^[\d\W]*$/.test(piece) || isWordy(piece.replace(/\d{1,3}$/, ''));
-      if (!mayBeOrdinary) for (const form of spellingsOf(piece)) yield* placesOf(text, form);
+      const isOrdinary = piece.length < 12 && (/^[\d\W]*$/.test(piece) || isWordy(piece.replace(/\d{1,3}$/, '')));
+      if (!isOrdinary && isUtf8(Buffer.from(piece, 'latin1')))
+        for (const form of spellingsOf(piece)) yield* placesOf(text, form);
     }
   }
 }

@@ -74,6 +74,21 @@ describe('pieces of a given value', () => {
     expect(redact({ S: TOKEN }, `< ${rest} >`)).toBe(`< ${rest} >`);
   });
 
+  test('of a large value', () => {
+    const large = createCipheriv('aes-128-ctr', Buffer.alloc(16), Buffer.alloc(16))
+      .update(Buffer.alloc(60_000))
+      .toString('base64');
+    for (const at of [1000, 20_001, 40_002, 60_003, 70_004]) {
+      expect(redact({ S: large }, `< ${large.slice(at, at + 12)} >`)).toBe('< «vault:S» >');
+      expect(redact({ S: large }, `< ${b64(large.slice(at, at + 24))} >`)).toBe('< «vault:S» >');
+    }
+  });
+
+  test('never half a character, or a lone digit on the same line', () => {
+    expect(redact({ S: 'Xk29fjq83zLm0PqRséTu7' }, 'Xk29fjq83zLm0PqRsè')).toBe('«vault:S»è');
+    expect(redact({ S: TOKEN }, `{"k":"${TOKEN.slice(0, -1)}","n":8}`)).toBe('{"k":"«vault:S»","n":8}');
+  });
+
   test('not what it shares with a plain value', () => {
     const [secret, publishable] = [`sk_test_51Hq7ZLk2Xw9Tb4Rm${TOKEN}`, 'pk_test_51Hq7ZLk2Xw9Tb4RmJd6Vn3Yc8Fs5Gp1Ke'];
     expect(redact({ S: secret }, `${publishable} ${TOKEN}`, { shown: [publishable] })).toBe(`${publishable} «vault:S»`);
@@ -128,6 +143,20 @@ describe('hidden', () => {
     ['a field inside a secret-like one', '{"secrets":{"db":"Tr0ub4dor-dummy"}}', 'Tr0ub4dor-dummy'],
     ['a short line with a password', 'admin:S3cr3t!pw#9\nbackup:hunter\n', 'backup:hunter'],
     ["base64 in PHP's JSON", '???>>>~~~???', b64('???>>>~~~???').replaceAll('/', '\\/')],
+    [
+      'a password of words with a random end',
+      '{"password":"my_database_password_8f3a9c1d"}',
+      'my_database_password_8f3a9c1d',
+    ],
+    ['a password with spaces and signs in INI', '[db]\npassword = my dog; has&fleas\nport = 1', 'my dog; has&fleas'],
+    ['a password with spaces in XML', '<db><password>my dog has fleas</password></db>', 'my dog has fleas'],
+    ['a short line under a secret-like name', '[db]\npin = 4711\nport = 1', 'pin = 4711'],
+    ['a line that is random only in part', 'one\nlogin hunter22 at Xk29fjq83z\ntwo', 'login hunter22 at Xk29fjq83z'],
+    [
+      'a random field in a URL',
+      '{"blob":"Xk29fj+q83zLm/0PqRs7Tu+Vw8/aZ1bY2c="}',
+      'Xk29fj%2Bq83zLm%2F0PqRs7Tu%2BVw8%2FaZ1bY2c%3D',
+    ],
     ['a field of a JSON value', ACCOUNT, 'quiet-harbour-9'],
     ['a line of a key in a JSON value', ACCOUNT, BODY[0]],
     ['a field of a multi-line value', '[default]\nregion = eu-west-1\nsecret_key = tall-oak-55\n', 'tall-oak-55'],
@@ -175,6 +204,33 @@ describe('hidden', () => {
     }
   });
 });
+
+test.for([
+  ['as it is', KEY],
+  ['wrapped', KEY.replace(/.{10}/g, '$&\n')],
+  ['in base64', b64(KEY)],
+  ['in hex', Buffer.from(KEY).toString('hex')],
+  [
+    'as Node prints a Buffer',
+    Buffer.from(KEY)
+      .toString('hex')
+      .replace(/..(?=.)/g, '$& '),
+  ],
+])('a value that was not given is hidden whole, %s', ([, printed]) => {
+  for (let indent = 0; indent < 20; indent++) {
+    const before = '.'.repeat(indent);
+    expect(redact({ KEY }, `${before}${printed}.`, { isGiven: false })).toBe(`${before}«vault:KEY».`);
+  }
+});
+
+test.for([' ', '=', '-eyJ', 'a.', '://', 'a:', '<ab>', '-----BEGIN A-----'])(
+  'a large value of nothing but "%s" is taken apart in linear time',
+  (unit) => {
+    const value = `x y\nkey: ${unit.repeat(400_000 / unit.length)}a b\n${TOKEN}`;
+    const redactor = redactorFor({ S: value });
+    expect(text([...redactor.write(Buffer.from(TOKEN)), ...redactor.end()])).toBe('«vault:S»');
+  },
+);
 
 describe('invariant 6: left alone', () => {
   test.for([
