@@ -7,7 +7,7 @@ import { WholeFinder } from './wholes.js';
 import { BLOCK_BYTES, VIEW_START, WORDS } from './workspace.js';
 
 /** How far a piece, with what comes before it, can reach back from the end of what has been scanned. */
-const PIECE_REACH = 1024;
+export const PIECE_REACH = 1024;
 /** No more places in the given values are tried for one gram, which keeps a repetitive file from slowing the search. */
 const MOST_PIECES_TRIED = 256;
 
@@ -35,7 +35,7 @@ export class Matcher {
     dropsDoubled = false,
   ) {
     this.reach = Math.max(patterns.longest, PIECE_REACH);
-    this.view = new View(2 * this.reach, dropsDoubled);
+    this.view = new View(this.reach, dropsDoubled);
     const report: Report = (start, end, owner, kind) => {
       const { last } = this;
       if (last?.owner === owner && last.kind === kind && start >= last.start && start < last.end)
@@ -116,7 +116,8 @@ export class Matcher {
   private flush(): void {
     if (!this.last) return;
     const { gaps } = this.view;
-    this.found({ ...this.last, start: gaps.toSource(this.last.start), end: gaps.toSource(this.last.end - 1) + 1 });
+    const { start, end, owner, kind } = this.last;
+    this.found({ start: gaps.toSource(start), end: gaps.toSource(end - 1) + 1, owner, kind });
     this.last = undefined;
   }
 }

@@ -1,15 +1,19 @@
 import { isUtf8 } from 'node:buffer';
 import { markerFor } from './marker.js';
 import { byPrecedence, type Match } from './match.js';
-import { Matcher } from './matcher.js';
+import { Matcher, PIECE_REACH } from './matcher.js';
 import type { Patterns } from './patterns.js';
 import { BETWEEN_STRETCHES, markerOfWidth, Screen } from './screen.js';
+import { BLOCK_BYTES } from './workspace.js';
 
 /** Only terminal codes or blank lines without end can stretch a match by this much. */
 const MAX_STRETCH = 8 * 1024 * 1024;
+/** Nor do more matches than this wait for the end of a large value. */
+const MOST_WAITING = 4000;
 /** Of what has gone out, enough to find a match that started in it. */
 const RECENT_BYTES = 1024;
 const RECENT_PIECES = 32;
+const MOST_PIECES = 64;
 const JOINED_BYTES = 2048;
 const MAX_ALLOWANCE = 8;
 
@@ -62,19 +66,30 @@ export class Redactor {
   }
 
   /** The stream goes out up to `until`, and by default as far as no later byte can change anything. */
-  write(chunk: Buffer, until?: number): Buffer[] {
+  write(chunk: Buffer, until = 0): Buffer[] {
+    const output: Buffer[] = [];
+    // A block at a time, so that a stream of nothing but secrets has few matches in memory at once.
+    for (let at = 0; at < chunk.length; at += BLOCK_BYTES) {
+      const block = chunk.subarray(at, at + BLOCK_BYTES);
+      const waiting = this.matches.length;
+      for (const each of this.matchers) each.scan(block);
+      this.binary ||= block.includes(0) || (this.matches.length > waiting && looksBinary(chunk));
+      this.held.push(block);
+      if (this.matches.length > MOST_WAITING)
+        output.push(
+          ...this.advance(
+            Math.min(
+              this.matcher.offsetOfLast(PIECE_REACH),
+              this.matches.sort(byPrecedence).at(-MOST_WAITING / 2)!.start,
+            ),
+          ),
+        );
+    }
     if (chunk.length === 0) return [];
-    const waiting = this.matches.length;
-    for (const each of this.matchers) each.scan(chunk);
-    this.binary ||= chunk.includes(0) || (this.matches.length > waiting && looksBinary(chunk));
-    this.held.push(chunk);
-    const output = this.advance(
-      Math.max(until ?? 0, this.matcher.settledUntil, this.position - this.patterns.longest - MAX_STRETCH),
+    output.push(
+      ...this.advance(Math.max(until, this.matcher.settledUntil, this.position - this.patterns.longest - MAX_STRETCH)),
     );
-    const rest = this.held.pop();
-    // Small writes are joined, so that the list stays short however much is held.
-    const isSmall = rest && this.held.length > 0 && this.held.at(-1)!.length < JOINED_BYTES;
-    if (rest) this.held.push(Buffer.concat(isSmall ? [this.held.pop()!, rest] : [rest]));
+    this.keepHeld(chunk.length);
     return output;
   }
 
@@ -126,6 +141,18 @@ export class Redactor {
     this.done += before.length;
   }
 
+  /** Copies what is still held of the last `count` bytes. Small writes are joined, so that the list stays short. */
+  private keepHeld(count: number): void {
+    const rest: Buffer[] = [];
+    for (
+      let left = count;
+      this.held.length > 0 && (left > 0 || (left === 0 && this.held.at(-1)!.length < JOINED_BYTES));
+      left -= rest[0]!.length
+    )
+      rest.unshift(this.held.pop()!);
+    if (rest.length > 0) this.held.push(Buffer.concat(rest));
+  }
+
   private advance(until: number): Buffer[] {
     const output: Buffer[] = [];
     const from = this.done;
@@ -134,10 +161,12 @@ export class Redactor {
       this.matches = [];
       for (const match of sorted) {
         if (match.start < Math.max(until, this.done)) this.hide(match, this.patterns.names[match.owner]!, output);
-        else this.matches.push(match);
+        else if (match.end > (this.matches.at(-1)?.end ?? 0)) this.matches.push(match);
       }
     }
     this.pass(until, output);
+    // Many small buffers cost far more memory than their bytes, for as long as a write takes.
+    if (output.length > MOST_PIECES) output.splice(0, Infinity, Buffer.concat(output));
     if (this.done > from)
       this.recent = [
         Buffer.concat(this.recent.slice(-RECENT_PIECES).map((piece) => piece.subarray(-RECENT_BYTES))).subarray(
@@ -155,7 +184,10 @@ export class Redactor {
     this.lastHidden = { name, end };
     this.hidden.add(name);
     // The even stretches are visible, and the odd ones are the line ends and terminal codes between them.
-    const stretches = Buffer.concat(this.take(end)).toString('latin1').split(BETWEEN_STRETCHES);
+    const stretches = this.take(end)
+      .map((piece) => piece.toString('latin1'))
+      .join('')
+      .split(BETWEEN_STRETCHES);
     const isLaidOut = this.screen?.isLaidOut || this.options.isReadingKeys?.();
     for (const [index, stretch] of stretches.entries()) {
       if (index % 2 === 1) {

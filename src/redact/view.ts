@@ -29,7 +29,7 @@ export class View {
   private isAfterLineEnd = false;
 
   /**
-   * It keeps at least `reach` bytes before the latest block. vim writes the character at the margin twice, and then moves
+   * No match starts more than `reach` bytes before the latest block. vim writes the character at the margin twice, and then moves
    * the cursor to the next row. With `dropsDoubled`, whatever looks like that is taken for it.
    */
   constructor(
@@ -111,8 +111,8 @@ export class View {
 
   private makeRoom(length: number): void {
     const used = this.end - this.base;
-    const kept = Math.min(used, this.reach);
-    this.gaps.forgetBefore(this.end - kept);
+    const kept = Math.min(used, 2 * this.reach);
+    this.gaps.forgetBefore(this.end - this.reach - MARGIN);
     if (used + length <= this.bytes.length) return;
     const old = this.bytes;
     if (2 * (kept + length) > old.length) this.bytes = Buffer.allocUnsafe(2 * (kept + length));
