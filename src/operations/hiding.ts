@@ -29,6 +29,8 @@ interface Choice {
   readonly sources?: boolean;
 }
 
+const LARGE_BYTES = 64 * 1024;
+
 const unlessPlain = ({ record }: Stored): string | undefined => (record.exposure === 'plain' ? undefined : record.name);
 
 /** Whoever runs a filter could have had any value that is not brokered. */
@@ -120,7 +122,11 @@ function hide(
   }
   const shown = secrets.some((secret) => secret.isGiven) ? [...plainValues()].filter(hasRandomPart) : [];
   // The unlock agent keeps what it works out, so that a command starts at once. It then sends no value that was not given.
-  return context.isResident ? { secrets: [], prepared: finish(prepare(secrets, shown)) } : { secrets, shown };
+  // Taking a large value apart cannot be interrupted, so that is done before there is a command to pass signals to.
+  const isLarge = all.some((stored) => stored.record.value.length > LARGE_BYTES && isGiven(stored));
+  return context.isResident || isLarge
+    ? { secrets: [], prepared: finish(prepare(secrets, shown)) }
+    : { secrets, shown };
 }
 
 /** Those in use come first, and the current project's before the others, since the first names a value that several have. */

@@ -26,7 +26,7 @@ const PEM = /-----BEGIN ([A-Z\d ]{1,40})-----([^]*?)(?:-----END \1-----|$)/g;
 const JWT = /(?<![A-Za-z\d])eyJ[\w-]{8,500}\.([\w-]*)\./g;
 const HOST =
   /(?<=:\/\/(?:[^\s/]{0,300}@)?)[\w.-]+(?=[:/?#\s"']|$)(?![^\s/]*@)|(?<![\w.-])(?:[a-z\d-]{1,63}\.){1,8}(?:com|net|org|io|dev|cloud|app)(?![\w-])/g;
-const WRAPPED_LINE_END = /(?<=[\w+/-]{40})\r?\n[ \t]*(?=[\w+/-]+=*\r?$)/gm;
+const WRAPPED_LINE_END = /\r?\n(?<=[\w+/-]{40}\r?\n)[ \t]*(?=[\w+/-]+=*\r?$)/gm;
 /** Settings, a URL, or several lines: here, punctuation separates fields and is no part of a password. */
 const STRUCTURED = /:\/\/|\n|^\s*<\w|^\w{2,}=[^=].*[;& ]\w{2,}=[^=]/;
 const LABEL = String.raw`(?:[a-z]{1,8}\d{0,2}|[A-Z]{1,6}|[A-Z][a-z]{1,5})`;

@@ -40,9 +40,11 @@ export async function compileInSlices(hidden: Hidden): Promise<Patterns> {
 function* compile({ prepared, secrets, shown }: Hidden): Work<Patterns> {
   const own = secrets.length > 0 || !prepared ? [yield* prepare(secrets, shown, prepared?.seed)] : [];
   const all: Prepared[] = prepared ? [prepared, ...own] : own;
+  yield;
   const { seed } = all[0]!;
   const firstOwners = [0, all[0]!.names.length];
   const fingerprints = recordsOf(all, firstOwners);
+  yield;
   const pieces = new PieceIndex();
   yield* pieces.build(
     all.flatMap(({ parts }, index) =>

@@ -59,6 +59,7 @@ export class PieceIndex {
     const small = byLength.filter(
       ({ text }) => (total += text.length) <= FULL_SERVICE_BYTES && text.length <= LONGEST_WITH_FULL_SERVICE,
     );
+    yield;
     yield* this.addLayers(small, 0);
     yield* this.addLayers(byLength.slice(small.length), Math.ceil(total / LARGE_UNIT_BYTES));
     this.text = Buffer.concat([...this.layers.map(({ encoding }) => encoding.text), Buffer.alloc(16)]);
@@ -122,6 +123,7 @@ export class PieceIndex {
       else groups.set(key, [part]);
     }
     const parts = [...groups.values()].flat();
+    yield;
     const bounds = [0];
     for (const { text } of parts) bounds.push(bounds.at(-1)! + Buffer.byteLength(text));
     const bytes = Buffer.from(parts.map(({ text }) => text).join(''));

@@ -9,6 +9,8 @@ import { View } from './view.js';
 /** Of a value's start, as much as can come before its first piece is complete. */
 export const START_LENGTH = 64;
 
+const LONG_FORM = 4096;
+
 interface Analysis {
   readonly fingerprints: Int32Array;
   readonly parts: readonly Part[];
@@ -41,6 +43,7 @@ export function* prepare(secrets: readonly Secret[], shown: readonly string[] = 
     }
     analyses.push(analysis);
   }
+  yield;
   const records = new Int32Array(analyses.reduce((sum, { fingerprints }) => sum + fingerprints.length, 0));
   for (let owner = 0, at = 0; owner < analyses.length; owner++) {
     records.set(analyses[owner]!.fingerprints, at);
@@ -72,8 +75,10 @@ function* analyse({ value, isGiven = false, everywhere }: Secret, fingerprinter:
     const share = anchorShareOf(text);
     for (const form of textForms(text)) leads += fingerprinter.add(records, form, flags | asToken, isGiven, share);
     yield;
-    for (const form of isEncoded ? encodedForms(text) : [])
+    for (const form of isEncoded ? encodedForms(text) : []) {
       leads += fingerprinter.add(records, form, flags, isGiven, share);
+      if (form.length > LONG_FORM) yield;
+    }
   }
   yield* add(value, 0, true);
   for (const credential of credentials) yield* add(credential, IS_INNER, true);
