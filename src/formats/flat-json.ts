@@ -1,13 +1,22 @@
 import { visit } from 'jsonc-parser';
 import type { Assignment } from './dotenv.js';
 import type { Problems } from './problems.js';
+import { lineAt } from './text.js';
 
 const HINT = 'Give one object of names and values, such as {"KEY":"value"}.';
+
+/** Room for the largest value with every character escaped. */
+const MAX_STRING_LENGTH = 6 * 64 * 1024;
 
 class Stop extends Error {}
 
 /** Reads one object of strings, numbers and booleans, as TinyVault and Doppler export. */
 export function parseFlatJson(text: string, file: string, problems: Problems): Assignment[] {
+  const tooLongAt = startOfLongString(text);
+  if (tooLongAt !== undefined) {
+    problems.add({ file, line: lineAt(text, tooLongAt) }, 'this string is too large', 'A value can have up to 64 KiB.');
+    return [];
+  }
   const assignments: Assignment[] = [];
   let name = '';
   let depth = 0;
@@ -55,4 +64,14 @@ export function parseFlatJson(text: string, file: string, problems: Problems): A
     if (!(error instanceof Stop)) throw error;
   }
   return assignments;
+}
+
+/** The parser takes some 30 bytes of memory for each escape in a string. */
+function startOfLongString(text: string): number | undefined {
+  for (let at = 0, start: number | undefined; at < text.length; at++) {
+    if (text[at] === '\\') at++;
+    else if (text[at] === '"') start = start === undefined ? at : undefined;
+    if (start !== undefined && at - start > MAX_STRING_LENGTH) return start;
+  }
+  return undefined;
 }

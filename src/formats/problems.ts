@@ -1,6 +1,6 @@
 import { TvaultError } from '../errors.js';
 
-const MOST_SHOWN = 30;
+const MOST_SHOWN = 15;
 
 export interface Place {
   readonly file: string;

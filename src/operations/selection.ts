@@ -80,7 +80,8 @@ export function namesChosen(
 }
 
 function startingWith(prefix: string, names: readonly string[], project: string): string[] {
-  if (prefix === '') throw emptySelector('--prefix');
+  // A client of the agent can send any JSON, and `[]` would match every name.
+  if (typeof prefix !== 'string' || prefix === '') throw emptySelector('--prefix');
   const found = names.filter((name) => name.startsWith(prefix));
   if (found.length > 0) return found;
   throw new TvaultError(

@@ -135,8 +135,12 @@ export class PieceFinder {
       while (run.from < run.to && run.to < end && !isSeparator(text[run.to]!)) cut(0, 1);
     }
     if (kind !== 'hex' && kind !== 'columns' && part.kind !== 'phrase') return;
-    while (run.from < run.to && isSeparator(text[run.from]!)) cut(1, 0);
-    while (run.from < run.to && isSeparator(text[run.to - 1]!)) cut(0, 1);
+    // Where a line was folded at a space, only the text has that.
+    const { bytes, base } = this.view;
+    while (run.from < run.to && isSeparator(text[run.from]!)) run.from++;
+    while (run.from < run.to && isSeparator(text[run.to - 1]!)) run.to--;
+    while (run.start < run.end && isSeparator(bytes[run.start - base]!)) run.start++;
+    while (run.start < run.end && isSeparator(bytes[run.end - 1 - base]!)) run.end--;
   }
 
   private judge(run: Run, spelling: Spelling): void {

@@ -23,6 +23,7 @@ export function load(...modules) {
     stdin: { contents: modules.map((path) => `export * from './${path}';`).join('\n'), resolveDir: ROOT },
     bundle: true,
     platform: 'node',
+    mainFields: ['module', 'main'],
     external: ['@node-rs/*', '@koromix/*'],
     logLevel: 'error',
     outfile,
