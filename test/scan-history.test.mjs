@@ -131,3 +131,27 @@ test('--history needs a repository, and takes no path', async (context) => {
   expect(await home.error('scan --history', { cwd })).toMatchObject({ status: 1, code: 'failed' });
   expect(await home.error('scan --history .', { cwd })).toMatchObject({ code: 'usage' });
 });
+
+test('a clone that lacks history, or a file that cannot be named, is not called clean', async (context) => {
+  const { home, sh, commit } = await repository(context, { KEY });
+  const cwd = await sh('pwd');
+  await commit(`echo ${KEY} > leak`);
+  await commit('echo clean > leak; git config uploadpack.allowFilter true');
+  for (const [option, step] of [
+    ['--depth=1', '--unshallow'],
+    ['--filter=blob:none', 'without --filter'],
+  ]) {
+    const clone = join(home.dir, option.slice(2, 7));
+    await home.bash(`git clone -q ${option} file://${cwd} ${clone}`);
+    expect(await home.tvault('scan --history', { cwd: clone })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(step),
+    });
+  }
+  // macOS refuses such a name.
+  if ((await home.bash(`echo ${KEY} > $'lat\\xe9n'`, { cwd })).status === 0)
+    expect(await home.tvault('scan', { cwd })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('not UTF-8'),
+    });
+});

@@ -188,27 +188,30 @@ export class Redactor {
       .map((piece) => piece.toString('latin1'))
       .join('')
       .split(BETWEEN_STRETCHES);
-    const isLaidOut = this.screen?.isLaidOut || this.options.isReadingKeys?.();
+    // A REPL lays out the line that is being edited, and not the finished lines of its results.
+    const isLaidOut =
+      this.screen?.isLaidOut || (this.options.isReadingKeys?.() && !this.held.some((piece) => piece.includes(0x0a)));
     for (const [index, stretch] of stretches.entries()) {
       if (index % 2 === 1) {
         // A whole value becomes one marker. Codes stay, or a colour that ended inside the secret would run on.
         const kept = isLaidOut || kind === 'piece' ? stretch : stretch.replace(/[\r\n][\r\n \t]*/g, '');
-        output.push(Buffer.from(kept, 'latin1'));
+        const bytes = Buffer.from(kept, 'latin1');
+        output.push(this.screen?.pass(bytes) ?? bytes);
         isMarked &&= !(isLaidOut ? /[\r\n\b]|[A-JL-Z]/ : /[\r\n]/).test(kept.replaceAll('(B', ''));
       } else if (stretch !== '') {
-        const width = stretch.replace(/[\x80-\xbf]/g, '').length;
-        if (isLaidOut) output.push(Buffer.from(isMarked ? ' '.repeat(width) : markerOfWidth(name, width)));
-        else if (!isMarked) output.push(Buffer.from((this.options.markerOf ?? markerFor)(name)));
+        if (isLaidOut) {
+          const width = stretch.replace(/[\x80-\xbf]/g, '').length;
+          const shown = isMarked ? ' '.repeat(width) : markerOfWidth(name, width);
+          this.screen?.cover(Buffer.from(stretch, 'latin1'), shown);
+          output.push(Buffer.from(shown));
+        } else if (!isMarked) output.push(Buffer.from((this.options.markerOf ?? markerFor)(name)));
         isMarked = true;
       }
     }
   }
 
   private pass(until: number, output: Buffer[]): void {
-    for (const piece of this.take(until)) {
-      this.screen?.see(piece);
-      output.push(piece);
-    }
+    for (const piece of this.take(until)) output.push(this.screen?.pass(piece) ?? piece);
   }
 
   private take(until: number): Buffer[] {

@@ -1,4 +1,5 @@
 // On a screen that a program has laid out, a marker must take exactly the room of what it hides.
+import { Cells } from './cells.js';
 import { markerFor } from './marker.js';
 import { TERMINAL_CODE } from './view.js';
 
@@ -6,6 +7,7 @@ import { TERMINAL_CODE } from './view.js';
 // eslint-disable-next-line no-control-regex
 const MODE_CHANGE = /\x1b\[\?(1|47|1047|1049|2004)([hl])/g;
 const LONGEST_CHANGE = 8;
+const ALTERNATE_SCREENS = ['47', '1047', '1049'];
 
 /** What lies between the visible stretches of a match. */
 export const BETWEEN_STRETCHES = new RegExp(`((?:[\\r\\n][\\r\\n \\t]*|${TERMINAL_CODE.source})+)`);
@@ -14,17 +16,29 @@ export const BETWEEN_STRETCHES = new RegExp(`((?:[\\r\\n][\\r\\n \\t]*|${TERMINA
 export class Screen {
   private readonly modes = new Set<string>();
   private unfinished = '';
+  private cells?: Cells;
 
   get isLaidOut(): boolean {
     return this.modes.size > 0;
   }
 
-  see(bytes: Buffer): void {
-    if (this.unfinished === '' && !bytes.includes(0x1b)) return;
+  /** Returns what to write in place of bytes that are in no match. */
+  pass(bytes: Buffer): Buffer {
+    if (this.unfinished !== '' || bytes.includes(0x1b)) this.followModes(bytes);
+    return this.cells?.keepCovered(bytes) ?? bytes;
+  }
+
+  /** Notes that `shown` was written in place of these bytes. */
+  cover(hidden: Buffer, shown: string): void {
+    this.cells?.cover(hidden, shown);
+  }
+
+  private followModes(bytes: Buffer): void {
     const text = this.unfinished + bytes.toString('latin1');
     for (const [, mode, change] of text.matchAll(MODE_CHANGE)) {
       if (change === 'h') this.modes.add(mode!);
       else this.modes.delete(mode!);
+      if (ALTERNATE_SCREENS.includes(mode!)) this.cells = change === 'h' ? new Cells() : undefined;
     }
     const last = text.lastIndexOf('\x1b');
     this.unfinished = text.length - last < LONGEST_CHANGE ? text.slice(last) : '';

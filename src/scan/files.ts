@@ -16,6 +16,9 @@ import { unignoredFiles } from './git.js';
 
 const CHUNK_BYTES = 1024 * 1024;
 
+/** Its message is the reason. */
+export class Unreadable extends Error {}
+
 export interface Source {
   readonly path: string;
   /** Throws if it cannot be read. */
@@ -49,6 +52,8 @@ function* inFolder(folder: string, outerRules: Rules | undefined, askGit: boolea
   for (const name of new Set(names.sort())) {
     const path = join(folder, name);
     const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats && name.includes('\ufffd'))
+      yield { path, chunks: failingWith(new Unreadable('its name is not UTF-8; rename it')) };
     // git lists an empty submodule as its own folder.
     if (!stats || name === './' || (rules && isIgnored(path, stats.isDirectory(), rules))) continue;
     if (stats.isDirectory()) yield* inFolder(path, rules, rules !== undefined && existsSync(join(path, '.git')));

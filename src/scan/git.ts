@@ -86,6 +86,13 @@ export function* historySources(): Generator<Source> {
   for (const path of ids) yield { path, chunks: contents() };
 }
 
+/** How to fetch what a shallow or partial clone lacks. */
+export function stepToWholeHistory(): string | undefined {
+  if (git('.', 'rev-parse', '--is-shallow-repository') === 'true') return 'git fetch --unshallow';
+  const filter = git('.', 'config', '--get-regexp', '^remote\\..*\\.partialclonefilter$');
+  return filter ? 'clone it again without --filter' : undefined;
+}
+
 /** For each of these blobs, the earliest commit that put it under each name. A blob that is in no commit has none. */
 export function originsOf(blobs: ReadonlySet<string>): Map<string, { commit: string; file: string }[]> {
   const origins = new Map<string, { commit: string; file: string }[]>();

@@ -79,6 +79,25 @@ test.for(VIEWERS)('%s, with a value that it was not given', async ([program, com
   expectOnlyMarkers(...(await bothScreens(terminal, command, () => terminal.shows(isDrawn), quit, '--only PORT')));
 });
 
+test('vim, as it repaints one cell at a time under a selection, after scrolling', async (context) => {
+  requirePrograms(context, 'vim.tiny');
+  const { home, terminal } = await open(context);
+  home.write('text', `first\n${'-'.repeat(80)}\nKEY=${KEY} after\n${'='.repeat(80)}\nthe end\n`);
+  async function select() {
+    await terminal.shows(/the end\n(~\n)+"text" /);
+    terminal.type('\x05');
+    await terminal.shows(/^-/);
+    terminal.type('\x16jj');
+    for (let column = 1; column < 30; column++) {
+      terminal.type('l');
+      await expect
+        .poll(() => terminal.tmux(['display', '-p', '#{cursor_x}']).trim(), { interval: 2 })
+        .toBe(`${column}`);
+    }
+  }
+  expectOnlyMarkers(...(await bothScreens(terminal, 'vim.tiny -u NONE -N -n -i NONE text', select, '\x16:q\r')));
+});
+
 test('less, as it scrolls forwards and back one row at a time', async (context) => {
   requirePrograms(context, 'less');
   const { home, terminal } = await open(context);

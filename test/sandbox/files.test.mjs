@@ -116,7 +116,7 @@ test('a file is hidden whole, and what is secret in it is hidden where it is giv
     `«vault:gcloud-adc.json» «vault:.netrc»\n${rest}`,
   );
   expect((await home.tvault(['scan', home.write('leak.txt', `token=${TOKEN}`)])).stdout).toMatch(
-    /leak.txt:1 gcloud-adc.json\n/,
+    /leak.txt:1 gcloud-adc.json \(a piece\)\n/,
   );
 });
 

@@ -1,7 +1,7 @@
 import { reasonOf, TvaultError } from '../../errors.js';
 import { compilePatterns, redactText } from '../../redact/index.js';
-import { fileSources, type Source } from '../../scan/files.js';
-import { historySources, originsOf, stagedSources } from '../../scan/git.js';
+import { fileSources, type Source, Unreadable } from '../../scan/files.js';
+import { historySources, originsOf, stagedSources, stepToWholeHistory } from '../../scan/git.js';
 import { LineFinder } from '../../scan/lines.js';
 import { perform } from '../access.js';
 import type { Invocation } from '../invocation.js';
@@ -47,13 +47,19 @@ export async function scan(invocation: Invocation): Promise<void> {
       scanned++;
     } catch (error) {
       if (error instanceof TvaultError) throw error;
-      unreadable.push({ file: withoutValues(path), reason: reasonOf(error) });
+      unreadable.push({
+        file: withoutValues(path),
+        reason: error instanceof Unreadable ? error.message : reasonOf(error),
+      });
     }
     for (const hit of finder.end()) {
       const [project, name, version] = parsedName(hit.name);
       found.push({ file: path, line: hit.line, name, project, version, piece: hit.isPiece || undefined });
     }
   }
+
+  const step = invocation.has('history') && stepToWholeHistory();
+  if (step) unreadable.push({ file: '.git', reason: `this clone lacks part of the history; ${step}` });
 
   const findings = (invocation.has('history') ? inCommits(found) : found).map((each) => ({
     ...each,
