@@ -105,6 +105,7 @@ function hide(
   const elsewhere = alsoIn.map((found): Stored => ({ ...found, isFile: false, isOld: false }));
   const all = [...context.contents.unrestricted(() => storedIn(context, everywhere)), ...elsewhere];
   const secrets: Secret[] = [];
+  const inUse = new Map<string, string>();
   for (const stored of all) {
     const { record, isFile, isOld } = stored;
     const name = nameOf(stored);
@@ -115,6 +116,9 @@ function hide(
     }
     const value = (sources && !isOld ? valueOf : knownValueOf)(context, stored);
     if (value === undefined) continue;
+    // An earlier version that is still in use under its name would only slow the search.
+    if (isOld && inUse.get(`${stored.project} ${record.name}`) === value) continue;
+    if (!isOld && record.version > 1) inUse.set(`${stored.project} ${record.name}`, value);
     // An earlier version may be the very value that has since been made plain.
     if (record.exposure !== 'plain' && (isOld ? plainValues().has(value) : isTooCommonToHide(value, plainValues)))
       continue;

@@ -164,9 +164,12 @@ function throughRun(file, cases) {
 }
 
 function streams() {
+  const rotated = vault('rotated', fifty);
+  rotated.now(['generate', 'SECRET_0']);
   throughRun(stream('log'), [
     ['256 MiB of log, 50 secrets / pass-through', small, 1.8],
     ['256 MiB of log, 1,000 secrets', large, 2.5],
+    ['256 MiB of log, 50 secrets and an old value', rotated, 1.8],
     ['256 MiB of log, 1 of 50 secrets given', small, undefined, ['--only', 'SECRET_1']],
     ['256 MiB of log, a 4-character secret among 50', vault('short', { ...fifty, SECRET_0: 'e7x1' }), 4],
   ]);
