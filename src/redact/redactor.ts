@@ -3,6 +3,7 @@ import { markerFor } from './marker.js';
 import { byPrecedence, type Match } from './match.js';
 import { Matcher, PIECE_REACH } from './matcher.js';
 import type { Patterns } from './patterns.js';
+import { START_LENGTH } from './prepare.js';
 import { BETWEEN_STRETCHES, markerOfWidth, Screen } from './screen.js';
 import { BLOCK_BYTES } from './workspace.js';
 
@@ -67,25 +68,19 @@ export class Redactor {
 
   /** The stream goes out up to `until`, and by default as far as no later byte can change anything. */
   write(chunk: Buffer, until = 0): Buffer[] {
+    if (chunk.length === 0) return [];
     const output: Buffer[] = [];
+    let hasMatch = false;
     // A block at a time, so that a stream of nothing but secrets has few matches in memory at once.
     for (let at = 0; at < chunk.length; at += BLOCK_BYTES) {
       const block = chunk.subarray(at, at + BLOCK_BYTES);
       const waiting = this.matches.length;
       for (const each of this.matchers) each.scan(block);
-      this.binary ||= block.includes(0) || (this.matches.length > waiting && looksBinary(chunk));
+      hasMatch ||= this.matches.length > waiting;
       this.held.push(block);
-      if (this.matches.length > MOST_WAITING)
-        output.push(
-          ...this.advance(
-            Math.min(
-              this.matcher.offsetOfLast(PIECE_REACH),
-              this.matches.sort(byPrecedence).at(-MOST_WAITING / 2)!.start,
-            ),
-          ),
-        );
+      if (this.matches.length > MOST_WAITING) output.push(...this.releaseOlderMatches());
     }
-    if (chunk.length === 0) return [];
+    this.binary ||= chunk.includes(0) || (hasMatch && looksBinary(chunk));
     output.push(
       ...this.advance(Math.max(until, this.matcher.settledUntil, this.position - this.patterns.longest - MAX_STRETCH)),
     );
@@ -116,7 +111,7 @@ export class Redactor {
   get safeUntil(): number {
     const { view } = this.matcher;
     if (view.gaps.hasBreak(view.end)) return this.position;
-    const tail = view.text(view.end - 64, view.end);
+    const tail = view.text(view.end - START_LENGTH, view.end);
     let excess = 0;
     for (const start of this.patterns.starts) {
       const allowance = Math.min(MAX_ALLOWANCE, start.length >> 2);
@@ -139,6 +134,11 @@ export class Redactor {
   skip(before: Buffer): void {
     for (const each of this.matchers) each.scan(before);
     this.done += before.length;
+  }
+
+  private releaseOlderMatches(): Buffer[] {
+    const firstKept = this.matches.sort(byPrecedence).at(-MOST_WAITING / 2)!;
+    return this.advance(Math.min(this.matcher.offsetOfLast(PIECE_REACH), firstKept.start));
   }
 
   /** Copies what is still held of the last `count` bytes. Small writes are joined, so that the list stays short. */
