@@ -10,7 +10,7 @@ const LAYERS = [
   ['client'],
   ['daemon'],
   ['runtime'],
-  ['operations'],
+  ['operations', 'oauth'],
   ['sandbox', 'sources', 'scan'],
   ['broker', 'run', 'audit'],
   ['vault', 'formats', 'system'],

@@ -30,6 +30,10 @@ export interface Keeper {
   /** Throws if a use could not be recorded. */
   requireLog(): void;
   record(report: Report): void;
+  /** Revokes every handle, and locks the unlock agent. */
+  lock(reason: string): void;
+  /** A server has ended one refresh token and given another. If the first is the vault's, the second must take its place. */
+  keepRotated(last: string, next: string): Promise<void>;
 }
 
 export interface Parts {

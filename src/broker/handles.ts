@@ -26,6 +26,13 @@ export interface Lease {
   readonly ref?: string;
   /** It is from a sealed file, and so does not follow the vault. */
   readonly isSealed?: boolean;
+  /** When a login's token should be refreshed and when it expires, in milliseconds since 1970. */
+  readonly refreshDue?: number;
+  readonly expires?: number;
+  /** Why it was not refreshed, if it has expired. */
+  readonly expired?: string;
+  /** Set for a token that a server gave for the secret of this name. The vault does not have it. */
+  readonly serial?: number;
 }
 
 export interface Limits {
@@ -51,8 +58,11 @@ export interface Handle {
   revokedBy?: string;
 }
 
-export const keyOf = ({ project, name, kind }: Pick<Lease, 'project' | 'name' | 'kind'>): string =>
-  `${project}/${kind === 'file' ? `file:${encodeURIComponent(name)}` : name}`;
+export const keyOf = ({ project, name, kind, serial }: Pick<Lease, 'project' | 'name' | 'kind' | 'serial'>): string =>
+  `${project}/${kind === 'file' ? `file:${encodeURIComponent(name)}` : name}${serial ? `/${serial}` : ''}`;
+
+/** Past this many, the token that has gone unused for longest is forgotten. */
+const MAX_ISSUED = 200;
 
 /** One broker's handles, and the secrets behind them. */
 export class Handles {
@@ -60,18 +70,58 @@ export class Handles {
   readonly byId = new Map<string, Handle>();
   /** Every value that was ever held, with its key: a server can echo one after it has been replaced. */
   private readonly values = new Map<string, string>();
+  /** Those of tokens, with the last used at the end, and whether each has been used. */
+  private readonly issued = new Map<Handle, boolean>();
   private compiled?: Patterns;
   private finder?: RegExp;
 
   hold(lease: Lease): Held {
     const state = { lease, hosts: httpHostsOf(lease.rules), unavailable: undefined };
     const held = Object.assign(this.held.get(keyOf(lease)) ?? {}, state);
-    this.held.set(keyOf(lease), held);
-    if (!this.values.has(lease.value)) {
-      this.values.set(lease.value, keyOf(lease));
-      this.compiled = undefined;
-    }
+    this.keep(held);
     return held;
+  }
+
+  /** All but the tokens that servers gave. */
+  get fromVault(): Held[] {
+    return [...this.held.values()].filter(({ lease }) => !lease.serial);
+  }
+
+  addIssued(handle: Handle): Handle {
+    const [oldest] = this.issued.size >= MAX_ISSUED ? this.issued.keys() : [];
+    if (oldest) this.forget(oldest);
+    this.issued.set(handle, false);
+    this.keep(handle.held);
+    this.byId.set(handle.id, handle);
+    return handle;
+  }
+
+  spend(handle: Handle): void {
+    handle.usesLeft--;
+    if (this.issued.delete(handle)) this.issued.set(handle, true);
+  }
+
+  /** The first token, as long as none has been used. */
+  get waitingToken(): Handle | undefined {
+    return this.issued.values().some(Boolean) ? undefined : this.issued.keys().next().value;
+  }
+
+  private keep(held: Held): void {
+    const { lease } = held;
+    this.held.set(keyOf(lease), held);
+    if (this.values.has(lease.value)) return;
+    this.values.set(lease.value, keyOf(lease));
+    this.compiled = undefined;
+  }
+
+  private forget(handle: Handle): void {
+    const { lease } = handle.held;
+    handle.revokedBy ??= 'newer tokens';
+    this.issued.delete(handle);
+    this.byId.delete(handle.id);
+    this.held.delete(keyOf(lease));
+    // A server may give the same token again and again.
+    if (!this.held.values().some((held) => held.lease.value === lease.value)) this.values.delete(lease.value);
   }
 
   add(id: string, held: Held, { ttlMs = Infinity, uses = Infinity }: Limits): Handle {

@@ -47,8 +47,13 @@ export function swapInHeader([name, value]: Header, swap: Swap): Header {
   const place = `header:${name.toLowerCase()}`;
   const [, scheme, encoded] = /^(Basic +)([\w+/-]+=*)$/i.exec(value) ?? [];
   const credentials = Buffer.from(encoded ?? '', 'base64').toString('latin1');
-  if (credentials.search(HANDLES) === -1) return [name, swapIn(value, place, swap, asBytes)];
-  const swapped = swapIn(credentials, place, swap, asBytes);
+  // OAuth has a client encode its secret first, and a strict one does that to a handle's punctuation too.
+  const decoded = credentials.replace(/%(?:2d|2e|5f)/gi, decodeURIComponent);
+  if (decoded.search(HANDLES) === -1) return [name, swapIn(value, place, swap, asBytes)];
+  const isEncoded = decoded.match(swap.pattern ?? HANDLES)!.some((handle) => !credentials.includes(handle));
+  const swapped = isEncoded
+    ? swapIn(decoded, place, swap, encodeURIComponent)
+    : swapIn(credentials, place, swap, asBytes);
   return [name, swapped === credentials ? value : scheme + Buffer.from(swapped, 'latin1').toString('base64')];
 }
 

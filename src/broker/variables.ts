@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { callerEnvironment } from '../system/launch.js';
 import { certificatesIn, userRoots } from '../system/trust/roots.js';
 import { BROKER_ADDRESS, postgresRuleOf } from './postgres/rule.js';
+import { isHttp } from './rules.js';
 
 /** curl and wget read only the lower-case ones, and npm prefers its own. */
 const PROXY_VARIABLES = 'HTTPS_PROXY https_proxy HTTP_PROXY http_proxy npm_config_proxy npm_config_https_proxy'.split(
@@ -97,7 +98,7 @@ export function gitVariables(
   const byHost = new Map<string, string>();
   for (const { handle, hosts } of handles)
     for (const host of hosts)
-      if (!/^(?:postgres|ssh):/.test(host) && hosts.length <= MOST_GIT_HOSTS)
+      if (isHttp(host) && hosts.length <= MOST_GIT_HOSTS)
         byHost.getOrInsert(host.replace(/^(?!http:)/, 'https://'), handle);
   const settings = [...byHost].flatMap(([url, handle]) =>
     [

@@ -1,6 +1,7 @@
 // A broker in the unlock agent, as its caller sees it.
 import { rmSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
+import { pairsOf, responseHead } from '../broker/http/headers.js';
 import { Refusal, renderRefusal } from '../broker/refusal.js';
 import type { BrokerQuestion, CallerQuestion, StartMessage } from '../daemon/protocol.js';
 import type { BrokerOrder, RunningBroker } from '../runtime/broker-order.js';
@@ -50,10 +51,10 @@ function refuseAllAt({ listen: { path } = {} }: BrokerOrder, proxyUrl: string): 
   const { headers, body } = renderRefusal(
     new Refusal(503, message, 'Run `tvault unlock`, and start the command again.'),
   );
-  const head = headers.map((text, at) => (at % 2 === 0 ? `${text}: ` : `${text}\r\n`)).join('');
+  const head = responseHead(503, message, pairsOf([...headers, 'Connection', 'close']));
   const server = createServer((client) => {
     client.on('error', () => undefined).unref();
-    client.once('data', () => client.end(`HTTP/1.1 503 ${message}\r\n${head}Connection: close\r\n\r\n${body}`));
+    client.once('data', () => client.end(Buffer.concat([head, Buffer.from(body)])));
   });
   const { hostname: host, port } = new URL(proxyUrl);
   let triesLeft = 20;

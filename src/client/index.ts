@@ -8,7 +8,6 @@ import type { Fetch, Gate } from '../operations/gate/index.js';
 import type { Action, OperationRequest, Result } from '../operations/gate/table.js';
 import type { Scope } from '../operations/projects/scope-name.js';
 import type { StartBroker } from '../runtime/broker-order.js';
-import type { VaultLink } from '../runtime/brokering.js';
 import { isWindows, networkNamespace } from '../system/platform.js';
 import { requireVault } from '../vault/folder.js';
 import { Connection } from './connection.js';
@@ -87,17 +86,14 @@ export class VaultClient {
         // A broker without secrets works here too.
         if (ticket || order.purpose.kind === 'project') throw error;
       }
-      const { hostBroker, leasesIn } = await import('../runtime/hosting.js');
-      const lease: VaultLink['lease'] = async (holder, name) => {
+      const { hostBroker, throughGate } = await import('../runtime/hosting.js');
+      const open = (): Promise<Gate> => {
         // It outlives the prompt, and an agent would not give it a value.
-        const locked = errors.locked('The vault is locked.', 'Start the command again.');
-        if (!this.gate && this.settings.suppliedPassphrase() === undefined) throw locked;
-        const request = { action: 'lease', project: holder, input: { only: [name] } } as const;
-        const leased = await (await this.unlock(asker.name)).perform(request, asker, fetch);
-        return [...leasesIn(leased.custody).values()][0]!;
+        if (this.gate || this.settings.suppliedPassphrase() !== undefined) return this.unlock(asker.name);
+        throw errors.locked('The vault is locked.', 'Start the command again.');
       };
       const onLock = (): void => (this.gate = undefined);
-      return hostBroker(order, custody, { folder, project, caller: asker.name, lease, fetch, pasteable, onLock });
+      return hostBroker(order, custody, { folder, project, ...throughGate(open, asker, fetch), pasteable, onLock });
     };
   }
 

@@ -19,7 +19,6 @@ import { tryLock } from '../system/descriptors.js';
 import { type Answer, answerOf, listenIn, readLine, resultOf } from '../system/line-socket.js';
 import { encodeMessage, toLine } from '../system/messages.js';
 import { denyDebuggers, shieldMemory } from '../system/process.js';
-import { rootsFrom } from '../system/trust/roots.js';
 import { vaultPath } from '../vault/folder.js';
 import { Deadline } from './deadline.js';
 import {
@@ -61,11 +60,12 @@ export class Daemon {
     private deadline: Deadline,
     private wayOut: WayOut,
   ) {
-    [this.gate, this.identity] = [gate, gate.identity];
+    [this.gate, this.identity, gate.wayOut] = [gate, gate.identity, wayOut];
     this.tenants = new Tenants({
       folder,
       gate: () => this.requireUnlocked(),
       wayOut: () => this.wayOut,
+      lock: (reason) => this.lock(reason),
       onVacant: () => this.endIfIdle(),
     });
   }
@@ -88,7 +88,7 @@ export class Daemon {
       ftruncateSync(lock);
       writeSync(lock, String(process.pid));
       const gate = await (await Gate.unlock(folder, passphrase, caller)).delegate(caller);
-      const daemon = new Daemon(folder, lock, gate, new Deadline(timers), fixedWayOut(network));
+      const daemon = new Daemon(folder, lock, gate, new Deadline(timers), WayOut.fixedAt(network));
       await daemon.listen();
       return daemon;
     } catch (error) {
@@ -217,7 +217,8 @@ export class Daemon {
     // Whoever has put another vault in its place must not get to approve for the secrets of the first.
     if (gate.identity !== this.identity)
       this.tenants.revokeAll('the unlock agent, since the vault was re-keyed or replaced');
-    if (!before || !isInsideRun(network)) this.wayOut = fixedWayOut(network);
+    if (!before || !isInsideRun(network)) this.wayOut = WayOut.fixedAt(network);
+    gate.wayOut = this.wayOut;
     if (!before) this.locking = newController();
     [this.gate, this.identity, this.deadline] = [gate, gate.identity, new Deadline(timers)];
     return this.greeting;
@@ -267,12 +268,6 @@ function newController(): AbortController {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
   return controller;
-}
-
-/** The system's roots are read now too, since a user can add to them without being root. */
-function fixedWayOut(network: Network): WayOut {
-  const roots = rootsFrom(network.certificates.SSL_CERT_FILE, network.certificates.NODE_EXTRA_CA_CERTS);
-  return new WayOut(network, () => roots);
 }
 
 const callerFrom = (caller?: Caller): Caller => ({ ...caller, name: nameFrom(caller?.name) });

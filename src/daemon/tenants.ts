@@ -26,6 +26,7 @@ export interface Landlord {
   gate(): Gate;
   /** As it was when the passphrase was last given. */
   wayOut(): WayOut;
+  lock(reason: string): void;
   onVacant(): void;
 }
 
@@ -127,16 +128,15 @@ export class Tenants {
     peer: Peer<CallerQuestion, BrokerQuestion>,
   ): Promise<VaultLink> {
     const { landlord } = this;
-    const { leasesIn } = await import('../runtime/hosting.js');
+    const { throughGate } = await import('../runtime/hosting.js');
     const fetch: Fetch = (references) => peer.ask({ type: 'fetch', references }) as ReturnType<Fetch>;
     return {
       folder: landlord.folder,
       project,
-      caller: caller.name,
-      fetch,
-      async lease(holder, name) {
-        const request = { action: 'lease', project: holder, input: { only: [name] } } as const;
-        return [...leasesIn((await landlord.gate().perform(request, caller, fetch)).custody).values()][0]!;
+      ...throughGate(() => landlord.gate(), caller, fetch),
+      lock: (reason) => {
+        this.revokeAll(`the unlock agent, since ${reason}`);
+        landlord.lock(reason);
       },
       // One request is over before anybody could approve its host.
       ask: (question) =>

@@ -1,6 +1,7 @@
 // The rules of an unlocked vault. An operation is a function from a context and plain data to plain data, and does no I/O.
 // gate/ is the only way in. items/ keeps values and files, projects/ groups them, use/ gives them to commands,
 // transfer/ moves them in and out, and links/ stores what a person enters at another's request.
+import type { TvaultError } from '../errors.js';
 import type { Remedy } from '../remedies.js';
 import type { Contents } from '../vault/contents.js';
 import type { Keys } from '../vault/keys.js';
@@ -28,6 +29,8 @@ export interface ReadContext {
   readonly isSealed?: boolean;
   /** The values from outside vaults that the operation has asked for, by their URIs. */
   readonly fetched?: ReadonlyMap<string, string>;
+  /** Why the logins that were due, by their ids, could not be refreshed. */
+  readonly refreshFailures?: ReadonlyMap<string, TvaultError>;
   /** Values are shown to this caller only with a person's approval. */
   readonly mustAskToSee?: boolean;
   /**

@@ -20,6 +20,8 @@ const MAX_ALLOWANCE = 8;
 
 export interface RedactorOptions {
   readonly markerOf?: (name: string) => string;
+  /** Called where one secret starts inside another, and ends after it. */
+  readonly onOverlap?: () => void;
   readonly isTerminal?: boolean;
   /** Whether a program reads that terminal key by key, as a line editor does. */
   readonly isReadingKeys?: () => boolean;
@@ -185,7 +187,9 @@ export class Redactor {
     if (end <= this.done) return;
     this.pass(start, output);
     const last = this.lastHidden;
-    let isMarked = last?.name === name && last.end === this.done && start < this.done;
+    const overlaps = last?.end === this.done && start < this.done;
+    if (overlaps && last.name !== name) this.options.onOverlap?.();
+    let isMarked = overlaps && last.name === name;
     this.lastHidden = { name, end };
     this.hidden.add(name);
     // The even stretches are visible, and the odd ones are the line ends and terminal codes between them.

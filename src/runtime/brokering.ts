@@ -8,14 +8,14 @@ import type { Person } from '../broker/questions.js';
 import { Refusal } from '../broker/refusal.js';
 import { asTvaultError } from '../errors.js';
 import type { Fetch } from '../operations/gate/index.js';
-import { findItem } from '../operations/items/lookup.js';
-import { stampOf } from '../operations/use/lease.js';
+import { findItem, stampOf } from '../operations/items/lookup.js';
 import { withoutValues } from '../redact/marker.js';
 import type { Contents } from '../vault/contents.js';
 import { vaultPath } from '../vault/folder.js';
 import { readContents } from '../vault/read.js';
 import { fileStamp, lockStamp } from '../vault/revocation.js';
 import { Refetching } from './refetching.js';
+import { Rotations } from './rotations.js';
 
 const MAX_LOGGED_PATH = 500;
 
@@ -26,12 +26,15 @@ export interface VaultLink {
   readonly caller: CallerName;
   /** Through the gate, without a prompt. */
   readonly lease: (project: string, name: string) => Promise<Lease>;
+  readonly keepRotated: (last: Lease, value: string) => Promise<void>;
   readonly fetch: Fetch;
   /** Only in the unlock agent. */
   readonly ask?: Person['ask'];
   /** Makes the commands in a hint lead to this vault, and to the project. */
   readonly pasteable: (hint: string, project: string) => Promise<string> | string;
   readonly onLock?: () => void;
+  /** Only in the unlock agent. */
+  readonly lock?: (reason: string) => void;
 }
 
 export class Brokering implements Keeper {
@@ -41,10 +44,15 @@ export class Brokering implements Keeper {
   private lockSeen: string;
   /** The state of the vault file that every held secret is known to agree with. */
   private vaultSeen?: string;
-  private readonly references = new Refetching(this.handles, (references) => this.link!.fetch(references));
+  private readonly references = new Refetching(this.handles, () => this.link!);
+  private readonly rotations: Rotations;
   private following: Promise<void> = Promise.resolve();
 
-  constructor(private readonly link?: VaultLink) {
+  constructor(
+    private readonly link: VaultLink | undefined,
+    notify: (text: string) => void,
+  ) {
+    this.rotations = new Rotations(link, notify);
     this.lockSeen = link ? lockStamp(link.folder) : '';
   }
 
@@ -56,9 +64,20 @@ export class Brokering implements Keeper {
   /** One after another, so that no request goes by an answer that is older than it. */
   async refresh(destination?: Destination): Promise<void> {
     const { link } = this;
+    if (this.rotations.areUnsaved) await this.rotations.save();
     const follow = (): Promise<void> | undefined => link && this.follow(link);
     await (this.following = this.following.then(follow, follow));
     if (destination) await this.references.refreshFor(destination);
+  }
+
+  keepRotated(last: string, next: string): Promise<void> {
+    return this.rotations.keep(this.handles.fromVault, last, next);
+  }
+
+  /** Stores what must not end with the broker. */
+  async finish(): Promise<void> {
+    await this.references.finishRefreshes();
+    await this.rotations.save();
   }
 
   requireLog(): void {
@@ -68,6 +87,12 @@ export class Brokering implements Keeper {
   record(report: Report): void {
     for (const { held } of report.handles) this.used.add(held.lease.name);
     if (this.link) tryToRecord(this.link.folder, this.entryOf(report, this.link));
+  }
+
+  lock(reason: string): void {
+    this.handles.revokeAll(`the broker, since ${reason}`);
+    this.link?.onLock?.();
+    this.link?.lock?.(reason);
   }
 
   obeyLock(): void {
@@ -84,7 +109,7 @@ export class Brokering implements Keeper {
     if (stamp === this.vaultSeen) return;
     let contents: Contents | undefined;
     const results = [];
-    for (const held of this.handles.held.values())
+    for (const held of this.handles.fromVault)
       results.push(await this.renew(held, () => (contents ??= readContents(link.folder)), link));
     // What failed for want of an unlock is tried again.
     if (results.every(Boolean)) this.vaultSeen = stamp;

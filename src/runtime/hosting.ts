@@ -12,6 +12,8 @@ import { Questions } from '../broker/questions.js';
 import { isSsh, sshRuleOf } from '../broker/ssh/rule.js';
 import { errors, inShell, reasonOf } from '../errors.js';
 import { DAY_MS } from '../formats/time.js';
+import type { Caller } from '../operations/gate/caller.js';
+import type { Fetch, Gate } from '../operations/gate/index.js';
 import type { Custody } from '../operations/use/lease.js';
 import { Guarded } from '../guarded.js';
 import { withoutValues } from '../redact/marker.js';
@@ -41,6 +43,23 @@ function currentAuthority(): Promise<Authority> {
 export const leasesIn = (custody?: Custody): ReadonlyMap<string, Lease> =>
   custody instanceof Guarded ? custody.open() : new Map();
 
+/** The part of a link that needs the keys. `open` throws if the vault is locked. */
+export const throughGate = (
+  open: () => Gate | Promise<Gate>,
+  caller: Caller,
+  fetch: Fetch,
+): Pick<VaultLink, 'caller' | 'fetch' | 'lease' | 'keepRotated'> => ({
+  caller: caller.name,
+  fetch,
+  async lease(project, name) {
+    const { custody } = await (
+      await open()
+    ).perform({ action: 'lease', project, input: { only: [name] } }, caller, fetch);
+    return [...leasesIn(custody).values()][0]!;
+  },
+  keepRotated: async (last, value) => (await open()).keepRotated(last, value, caller.name),
+});
+
 export async function hostBroker(
   order: BrokerOrder,
   custody?: Custody,
@@ -48,7 +67,7 @@ export async function hostBroker(
   wayOut = new WayOut(order.network),
 ): Promise<HostedBroker> {
   const { settings, purpose } = order;
-  const keeper = new Brokering(link);
+  const keeper = new Brokering(link, notify);
   const { handles } = keeper;
   const sshHosts = [...leasesIn(custody).values()].flatMap(({ rules }) => rules.hosts!.filter(isSsh).map(sshRuleOf));
   const tunnelled = [...settings.tunnelled, ...sshHosts.map(({ host, port }) => `${host}:${port}`)];
@@ -88,7 +107,8 @@ export async function hostBroker(
   function close(): Promise<void> {
     control?.close();
     questions.close();
-    return Promise.resolve(proxy.close());
+    proxy.close();
+    return keeper.finish();
   }
   try {
     for (const [id, lease] of leasesIn(custody)) {

@@ -70,6 +70,8 @@ async function runWith<Result extends { readonly ending: Ending }>(
     ),
   });
 
+  for (const text of grant.expired) services.warn(text);
+
   // 3. What the caller holds is hidden too, since the command could read it from this process or from a file.
   const hiddenLogins = logins.flatMap(({ name, value, isSecret }) =>
     isSecret ? { name, value, isGiven: kept.includes(name) } : [],

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { isSsh } from '../broker/ssh/rule.js';
 import { errors, inShell } from '../errors.js';
 import type { Grant } from '../operations/use/grant.js';
 import type { Command } from '../run/command.js';
@@ -61,7 +62,7 @@ export class Provisions {
   }
 
   private get sshHosts(): string[] {
-    return this.grant.handles.flatMap(({ hosts }) => hosts.filter((host) => host.startsWith('ssh://')));
+    return this.grant.handles.flatMap(({ hosts }) => hosts.filter(isSsh));
   }
 
   async isBrokerUnused(): Promise<boolean> {

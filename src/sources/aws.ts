@@ -1,6 +1,6 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
-import { Outbound } from '../broker/http/outbound.js';
+import { callersWayOut, Outbound } from '../broker/http/outbound.js';
 import { callerEnvironment } from '../system/launch.js';
 import { certificatesIn, userRoots } from '../system/trust/roots.js';
 import { binary, denied, gone, missing, noLogin, type Source, SourceError, unexpected } from './source.js';
@@ -18,7 +18,9 @@ interface AwsError extends NodeJS.ErrnoException {
 
 export function openSource(): Source {
   const environment = callerEnvironment();
-  const { httpsAgent } = new Outbound(() => certificatesIn(environment, 'AWS_CA_BUNDLE') ?? userRoots(environment));
+  const { httpsAgent } = new Outbound(
+    callersWayOut(() => certificatesIn(environment, 'AWS_CA_BUNDLE') ?? userRoots(environment)),
+  );
   const logger = { debug: silent, info: silent, warn: silent, error: silent };
   const shared = { logger, maxAttempts: 1, requestHandler: { httpsAgent } };
   // As for the AWS CLI, and unlike the SDK, keys in the environment come before AWS_PROFILE.

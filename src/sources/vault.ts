@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type Call, type JsonAnswer, Outbound } from '../broker/http/outbound.js';
+import { type Call, callersWayOut, type JsonAnswer, Outbound } from '../broker/http/outbound.js';
 import { readText } from '../formats/text.js';
 import { callerEnvironment } from '../system/launch.js';
 import { certificatesIn, userRoots } from '../system/trust/roots.js';
@@ -41,10 +41,12 @@ let appRoleToken: string | undefined;
 export function openSource(): Source {
   const environment = callerEnvironment();
   const outbound = new Outbound(
-    () =>
-      certificatesIn(environment, 'BAO_CACERT') ??
-      certificatesIn(environment, 'VAULT_CACERT') ??
-      userRoots(environment),
+    callersWayOut(
+      () =>
+        certificatesIn(environment, 'BAO_CACERT') ??
+        certificatesIn(environment, 'VAULT_CACERT') ??
+        userRoots(environment),
+    ),
   );
   const base = URL.parse(`${(setting('ADDR') ?? '').replace(/\/+$/, '')}/v1/`);
   if (!base || !/^https?:$/.test(base.protocol))

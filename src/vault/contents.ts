@@ -38,8 +38,9 @@ const NO_SECRETS: List = new Map();
 const UNUSED_SCOPE: ProjectRecord = { created_at: '' };
 
 /** The sections whose records are named and encrypted as files. */
-const FILE_SECTIONS = ['files', 'file-history', 'oauth', 'identities'];
+const FILE_SECTIONS = ['files', 'file-history', 'oauth', 'logins', 'identities'];
 const OAUTH_SECTION = `oauth/${ALL_PROJECTS}`;
+const LOGINS_SECTION = `logins/${ALL_PROJECTS}`;
 const IDENTITIES_SECTION = `identities/${NO_PROJECT}`;
 
 /** Deleted values have a section of their own, and deleted files stay among the others. */
@@ -173,6 +174,26 @@ export class Contents {
     this.edit(OAUTH_SECTION).set(provider, record);
   }
 
+  /** By id. */
+  logins(): List {
+    return this.list(LOGINS_SECTION);
+  }
+
+  putLogin(record: ItemRecord): void {
+    requireStorable(record, true);
+    this.edit(LOGINS_SECTION).set(record.name, record);
+  }
+
+  /** Removes each login to which no version of any secret leads. */
+  dropUnusedLogins(): void {
+    for (const id of [...this.logins().keys()]) {
+      const isUsed = this.serialize()
+        .values()
+        .some((json) => json.includes(`"login":"${id}"`));
+      if (!isUsed) this.remove(LOGINS_SECTION, id);
+    }
+  }
+
   /** By name. Each has its recipient for a description. */
   identities(): List {
     return this.list(IDENTITIES_SECTION);
@@ -193,6 +214,7 @@ export class Contents {
 
   putHistory(project: string, name: string, records: readonly ItemRecord[]): void {
     if (records.length > 0) this.put(historySection('value', project, name), records);
+    else this.own().delete(historySection('value', project, name));
   }
 
   addToHistory({ kind, project, record }: Item): void {

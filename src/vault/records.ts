@@ -63,6 +63,9 @@ export interface ItemRecord extends Rules {
   readonly expired_at?: string;
   /** Where an outside vault has the value. What is encrypted is then this URI too. */
   readonly ref?: string;
+  /** For a token from `tvault login`: when it expires, and the login that can refresh it. */
+  readonly expires_at?: string;
+  readonly login?: string;
   /** For a file: the variable that is set to its path. */
   readonly variable?: string;
   /** Encrypted. */

@@ -4,6 +4,7 @@ import type { VaultClient } from '../client/index.js';
 import { asTvaultError, errors, TvaultError } from '../errors.js';
 import { trimmedNotice, trimPasted } from '../formats/text.js';
 import { isEverydayValue, tooCommonNotice } from '../guess/hiding.js';
+import { Login } from '../oauth/client.js';
 import type { Caller } from '../operations/gate/caller.js';
 import { readCatalog } from '../operations/gate/locked.js';
 import { titleOf } from '../operations/items/lookup.js';
@@ -13,7 +14,6 @@ import type { OAuthClient } from '../operations/links/oauth-clients.js';
 import { visitorFor } from './callers.js';
 import { noticePage } from './layout.js';
 import { linkPage } from './link-page.js';
-import { Login } from './oauth.js';
 import { type Address, digestOf, inPageWords, newToken, type Reply, type Visit, WebServer } from './server.js';
 
 export const LINK_LIFE_MS = 15 * 60_000;

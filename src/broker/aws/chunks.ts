@@ -1,6 +1,6 @@
 // An upload to S3 whose chunks are each signed. The new signatures are as long as the old, so the length holds.
 import type { Readable } from 'node:stream';
-import { readExactly } from '../read-exactly.js';
+import { readExactly } from '../streams.js';
 import { Refusal } from '../refusal.js';
 import type { SignedRequest } from './index.js';
 

@@ -49,3 +49,6 @@ export async function takeUpTo(chunks: Chunks, limit: number): Promise<{ whole?:
   }
   return { all: resumed(taken, rest) };
 }
+
+export const only = (chunk: Buffer): Chunks =>
+  resumed(chunk.length > 0 ? [chunk] : [], { next: () => Promise.resolve({ done: true, value: undefined }) });

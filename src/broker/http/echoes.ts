@@ -30,6 +30,8 @@ export class Echoes {
     private readonly patterns: Patterns,
     /** Called for each secret that is caught, with its key. */
     private readonly standIn: (key: string) => string,
+    /** Called where two secrets overlap, and must throw. */
+    private readonly onOverlap?: () => never,
   ) {}
 
   /** The same buffer if it holds none. */
@@ -46,10 +48,9 @@ export class Echoes {
     const matcher = new Matcher(this.patterns, (match) => matches.push(match));
     matcher.scan(bytes);
     matcher.end();
-    for (const { start, end, owner } of matches) {
-      this.standIn(this.patterns.names[owner]!);
-      bytes.fill('*', start, end);
-    }
+    // That reports the echoes.
+    if (matches.length > 0) this.inWhole(bytes);
+    for (const { start, end } of matches) bytes.fill('*', start, end);
     return bytes;
   }
 
@@ -121,6 +122,6 @@ export class Echoes {
   }
 
   private newRedactor(): Redactor {
-    return new Redactor(this.patterns, { markerOf: this.standIn });
+    return new Redactor(this.patterns, { markerOf: this.standIn, onOverlap: this.onOverlap });
   }
 }

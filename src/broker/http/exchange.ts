@@ -1,11 +1,13 @@
 import type { ClientRequest, IncomingMessage, ServerResponse } from 'node:http';
 import { type Duplex, Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { closingOf, isRefusal, type Parts, permit, type Report, requireListed } from '../core.js';
+import { closingOf, type Parts, permit, requireListed } from '../core.js';
 import { type Destination, formatHost } from '../hosts.js';
 import { asRefusal, Refusal, renderRefusal } from '../refusal.js';
-import { Echoes } from './echoes.js';
+import { tokenSwapFor } from '../oauth/exchange.js';
+import { drained } from '../streams.js';
 import { endToEnd, type Header, pairsOf, responseHead, without } from './headers.js';
+import { Ledger } from './ledger.js';
 import { hasBodyOf, headOf, type Outgoing, outgoingOf, signedOutgoingOf, withCheckedLength } from './request.js';
 import { type Reply, replyOf, untouched } from './response.js';
 import { splice } from './splice.js';
@@ -23,10 +25,9 @@ export class Exchange {
   private head?: Head;
   private swapper?: Swapper;
   private sent?: ClientRequest;
-  private isReported = false;
+  private ledger?: Ledger;
   /** Whether a secret may go to this host, which could then echo it. */
   private isSearched = false;
-  private readonly echoed = new Set<string>();
 
   constructor(
     private readonly parts: Parts,
@@ -48,7 +49,7 @@ export class Exchange {
     } catch (error) {
       const refusal = asRefusal(error, this.head ? formatHost(this.head.destination) : 'the destination');
       if (!this.breaksOff(error)) return this.refuse(refusal);
-      this.reportOnce('failed');
+      this.ledger?.report('failed');
       this.parts.notify(refusal.message);
       this.reset();
     }
@@ -63,17 +64,18 @@ export class Exchange {
 
   /** The client or the broker has gone. */
   abandon(): void {
-    if (this.sent) this.reportOnce('failed');
+    if (this.sent) this.ledger?.report('failed');
     this.sent?.destroy();
   }
 
   private async prepare(tunnel?: Destination): Promise<Outgoing> {
     const { handles, egress, keeper } = this.parts;
     const head = (this.head = headOf(this.request, tunnel));
+    const swapper = (this.swapper = new Swapper(handles, head, this.parts.otherUpstream !== this.parts.upstream));
+    this.ledger = new Ledger(this.parts, swapper);
     if (this.early && hasBodyOf(this.request)) throw new Refusal(400, "A WebSocket's handshake has no body.");
     await keeper.refresh(head.destination);
     this.isSearched = egress.hasSecretFor(head.destination);
-    const swapper = (this.swapper = new Swapper(handles, head, this.parts.otherUpstream !== this.parts.upstream));
     const signed = swapper.signers.length > 0 && (await import('../aws/index.js')).SignedRequest.of(head);
     const outgoing = await (signed
       ? signedOutgoingOf(this.request, swapper, signed)
@@ -124,9 +126,9 @@ export class Exchange {
 
   private async upgrade(answer: IncomingMessage, server: Duplex, rest: Buffer): Promise<undefined> {
     const [client, early] = [this.request.socket, this.early!];
-    const [reason, headers] = this.newEchoes().inHead(answer.statusMessage ?? '', pairsOf(answer.rawHeaders));
+    const [reason, headers] = this.ledger!.echoes().inHead(answer.statusMessage ?? '', pairsOf(answer.rawHeaders));
     this.sent = undefined;
-    this.reportOnce('ok', 101);
+    this.ledger?.report('ok', 101);
     client.write(responseHead(101, reason, headers));
     if (!this.isSearched) {
       client.write(rest);
@@ -138,26 +140,26 @@ export class Exchange {
     carryWebSocket(
       this.parts,
       this.swapper!,
-      () => this.newEchoes(),
+      this.ledger!.echoes,
       { socket: client, early },
       { socket: server, early: rest },
     );
   }
 
   private clean(headers: readonly Header[]): readonly Header[] {
-    return this.isSearched ? this.newEchoes().inHead('', headers)[1] : headers;
+    return this.isSearched ? this.ledger!.echoes().inHead('', headers)[1] : headers;
   }
 
   private async reply(answer: IncomingMessage): Promise<void> {
     const { request, response } = this;
     const asked = { method: this.head!.method, acceptEncoding: request.headers['accept-encoding'] };
     const { reason, headers, body } = this.isSearched
-      ? await replyOf(answer, asked, this.newEchoes())
+      ? await replyOf(answer, asked, this.ledger!.echoes, tokenSwapFor(this.parts, this.swapper!))
       : untouched(answer);
     response.writeHead(answer.statusCode!, reason, headers.flat());
     // The client reads a whole answer while its entry is written.
     const ended = body instanceof Buffer && this.end(body);
-    this.reportOnce('ok', answer.statusCode);
+    this.ledger?.report('ok', answer.statusCode);
     await (ended || this.stream(body as Exclude<Reply['body'], Buffer>, answer));
     this.explainUnswapped(answer.statusCode!);
   }
@@ -198,53 +200,16 @@ export class Exchange {
     await this.end();
   }
 
-  private newEchoes(): Echoes {
-    const { handles } = this.parts;
-    return new Echoes(handles.echoes, (key) => {
-      const isNew = !this.echoed.has(key);
-      this.echoed.add(key);
-      if (isNew && this.isReported) this.report({ action: 'echo', echoed: [key], outcome: 'ok' });
-      return handles.standIn(key, [...(this.swapper?.seen ?? [])]);
-    });
-  }
-
   private async refuse(refusal: Refusal): Promise<void> {
     const { response } = this;
-    this.reportOnce(refusal.code, refusal.status, refusal.approval);
+    this.ledger?.report(refusal.code, refusal.status, refusal.approval);
     this.sent?.destroy();
     if (response.headersSent) {
-      if (this.swapper?.swapped.size && !response.destroyed)
-        this.report({ action: 'request', echoed: [], outcome: 'failed' });
+      if (!response.destroyed) this.ledger?.reportBreak();
       return this.reset();
     }
     const { headers, body } = renderRefusal(refusal);
     response.writeHead(refusal.status, headers);
     await this.end(body);
   }
-
-  private reportOnce(outcome: Report['outcome'], status?: number, approval?: string): void {
-    if (this.isReported) return;
-    this.isReported = true;
-    if (isRefusal(outcome) || this.swapper?.seen.size || this.echoed.size > 0)
-      this.report({
-        action: 'request',
-        status,
-        echoed: [...this.echoed],
-        outcome,
-        approval,
-        unswapped: [...(this.swapper?.unswapped.keys() ?? [])],
-      });
-  }
-
-  private report(report: Omit<Report, 'head' | 'handles'>): void {
-    const handles = [...((isRefusal(report.outcome) ? this.swapper?.seen : this.swapper?.swapped) ?? [])];
-    if (this.head) this.parts.keeper.record({ ...report, head: this.head, handles });
-  }
-}
-
-function drained(response: ServerResponse): Promise<void> {
-  return new Promise((resolve) => {
-    const done = (): void => resolve(void response.off('drain', done).off('close', done));
-    response.on('drain', done).on('close', done);
-  });
 }

@@ -27,15 +27,15 @@ export interface JsonAnswer {
   readonly json: Record<string, unknown>;
 }
 
+export const callersWayOut = (roots = (): string => userRoots(callerEnvironment())): WayOut =>
+  new WayOut(networkOf(callerEnvironment(), { mustRead: false }), roots);
+
 export class Outbound {
   private readonly upstream: Upstream;
   private agent?: Agent;
 
-  constructor(roots = (): string => userRoots(callerEnvironment())) {
-    this.upstream = new Upstream(
-      { checkAddress: () => undefined },
-      new WayOut(networkOf(callerEnvironment(), { mustRead: false }), roots),
-    );
+  constructor(wayOut = callersWayOut()) {
+    this.upstream = new Upstream({ checkAddress: () => undefined }, wayOut);
   }
 
   get httpsAgent(): Agent {

@@ -11,10 +11,11 @@ import {
   type Socket,
 } from 'node:net';
 import { TLSSocket } from 'node:tls';
+import { shellWord } from '../../formats/quote.js';
 import type { Authority } from '../authority.js';
 import { closingOf, type Parts } from '../core.js';
 import { type Destination, destinationOf, formatHost } from '../hosts.js';
-import { readExactly } from '../read-exactly.js';
+import { readExactly } from '../streams.js';
 import { asRefusal, Refusal, renderRefusal } from '../refusal.js';
 import { Exchange } from './exchange.js';
 import { pairsOf, responseHead } from './headers.js';
@@ -161,6 +162,7 @@ export class Proxy {
         ? await this.parts.otherUpstream.open(destination)
         : undefined;
       socket.write(responseHead(200, 'Connection established', []));
+      if (direct) this.explainWaitingToken();
       if (direct) splice(socket, direct);
       else await this.intercept(socket, destination).catch(() => socket.destroy());
     } catch (error) {
@@ -173,6 +175,15 @@ export class Proxy {
       );
       socket.resume().end(body);
     }
+  }
+
+  /** A token that is good only where it came from is probably on its way to a host that will not know its handle. */
+  private explainWaitingToken(): void {
+    const { name, rules } = this.parts.handles.waitingToken?.held.lease ?? {};
+    if (rules?.hosts?.length !== 1) return;
+    this.parts.notify(
+      `The token that was given for ${name} is a handle, which works only at ${rules.hosts[0]}. If the API is on another host, the vault's owner can run: tvault edit ${name} --host ${shellWord(rules.hosts[0]!)} --host HOST`,
+    );
   }
 
   private async handshake(inner: TLSSocket, outer: Socket, target: Destination): Promise<void> {

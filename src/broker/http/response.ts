@@ -1,7 +1,8 @@
 // What the client gets of a destination's response.
 import type { IncomingMessage } from 'node:http';
+import type { TokenSwap } from '../oauth/exchange.js';
 import { Refusal, REFUSAL_HEADER } from '../refusal.js';
-import { canDecode, type Chunks, decoded, resumed, takeUpTo } from './codings.js';
+import { canDecode, type Chunks, decoded, only, takeUpTo } from './codings.js';
 import type { Echoes } from './echoes.js';
 import { endToEnd, type Header, listed, without } from './headers.js';
 
@@ -32,8 +33,16 @@ export const untouched = (response: IncomingMessage): Reply => ({
   })(),
 });
 
-export async function replyOf(response: IncomingMessage, asked: Asked, echoes: Echoes): Promise<Reply> {
-  const [reason, headers] = echoes.inHead(response.statusMessage ?? '', without(endToEnd(response.rawHeaders), OWN));
+/** `swapTokens` is given where the response may be that of an OAuth exchange. */
+export async function replyOf(
+  response: IncomingMessage,
+  asked: Asked,
+  newEchoes: () => Echoes,
+  swapTokens?: TokenSwap,
+): Promise<Reply> {
+  const cleanHead = (): ReturnType<Echoes['inHead']> =>
+    newEchoes().inHead(response.statusMessage ?? '', without(endToEnd(response.rawHeaders), OWN));
+  let [reason, headers] = cleanHead();
   if (asked.method === 'HEAD' || response.statusCode === 204 || response.statusCode === 304) {
     response.resume();
     return { reason, headers, body: Buffer.alloc(0) };
@@ -44,22 +53,26 @@ export async function replyOf(response: IncomingMessage, asked: Asked, echoes: E
   const isEventStream = response.headers['content-type']?.startsWith('text/event-stream') ?? false;
   // A client that did not ask for the coding wants a stored file, such as a .tar.gz, byte for byte.
   const isStoredFile = codings.length === 1 && !asked.acceptEncoding?.includes(codings[0]!) && !isEventStream;
-  const isSmall = !isEventStream && (length <= WHOLE_BYTES || (isStoredFile && Number.isNaN(length)));
+  const isSmall = !isEventStream && (length <= WHOLE_BYTES || ((isStoredFile || !!swapTokens) && Number.isNaN(length)));
   const { whole, all } = isSmall ? await smallBodyOf(response) : { whole: undefined, all: response as Chunks };
 
   const plain = whole && codings.length > 0 ? (await takeUpTo(decode(only(whole)), 8 * WHOLE_BYTES)).whole : whole;
   if (whole && plain) {
-    const body = echoes.inWhole(plain);
+    const swapped = swapTokens ? await swapTokens(plain) : plain;
+    // A header may repeat a token.
+    if (swapped !== plain) [reason, headers] = cleanHead();
+    const echoes = newEchoes();
+    const body = echoes.inWhole(swapped);
     // gzip has room for a file name, and for anything after its end.
     return body === plain && (plain === whole || echoes.inWhole(whole) === whole)
       ? { reason, headers: withLength(without(headers, LENGTH), whole), body: whole }
       : { reason, headers: withLength(without(headers, ABOUT_THE_BYTES), body), body };
   }
-  if (isStoredFile) return { reason, headers, body: echoes.inStoredFile(all, codings[0]!) };
+  if (isStoredFile) return { reason, headers, body: newEchoes().inStoredFile(all, codings[0]!) };
   return {
     reason,
     headers: without(headers, codings.length > 0 ? ABOUT_THE_BYTES : LENGTH),
-    body: echoes.inStream(decode(all), isEventStream || Number.isNaN(length)),
+    body: newEchoes().inStream(decode(all), isEventStream || Number.isNaN(length)),
   };
 }
 
@@ -84,9 +97,6 @@ function codingsOf({ headers, statusCode }: IncomingMessage): string[] {
   const message = 'The response is in a coding that cannot be searched for an echoed secret.';
   throw new Refusal(502, message, 'Ask for gzip, deflate or br.');
 }
-
-const only = (chunk: Buffer): Chunks =>
-  resumed(chunk.length > 0 ? [chunk] : [], { next: () => Promise.resolve({ done: true, value: undefined }) });
 
 const withLength = (headers: readonly Header[], body: Buffer): Header[] => [
   ...headers,

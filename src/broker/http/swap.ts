@@ -1,4 +1,5 @@
 import { shellQuoted } from '../../formats/quote.js';
+import { hasRandomPart } from '../../guess/randomness.js';
 import { markerFor } from '../../redact/marker.js';
 import { parseEndpoint, ruleFor } from '../endpoints.js';
 import { type Handle, type Handles, type Held, requireUsable } from '../handles.js';
@@ -44,6 +45,8 @@ export class Swapper {
   /** The handles in its headers and URL, and those swapped in its body. */
   readonly seen = new Set<Handle>();
   readonly swapped = new Set<Handle>();
+  /** The value that went out in each place. */
+  readonly sentIn = new Map<string, string>();
   /** The places where a handle stayed a handle, although the request may carry it, with the secrets' names. */
   readonly unswapped = new Map<string, string>();
   /** What rules may know it by, besides its own path. */
@@ -184,7 +187,7 @@ export class Swapper {
       if (!this.stamps.has(stamp))
         throw new Refusal(403, `${name} was changed while the request waited.`, 'Try again.');
     }
-    for (const handle of this.swapped) handle.usesLeft--;
+    for (const handle of this.swapped) this.handles.spend(handle);
   }
 
   private admit(id: string): Handle {
@@ -247,12 +250,15 @@ export class Swapper {
   private valueAt(handle: Handle, place: string): string | undefined {
     const { name, value, rules } = handle.held.lease;
     if (rules.places?.includes(SIGNS)) throw new Refusal(403, `${name} signs requests, and is never sent.`);
-    if (!isCredentialHeader(place) && !rules.places?.includes(place)) return void this.unswapped.set(place, name);
+    if (!isCredentialHeader(place) && !rules.places?.includes(place))
+      // The command chose the place's name, which is logged, and could be another secret.
+      return void this.unswapped.set(hasRandomPart(place) ? place.replace(/:[^]*/, ':NAME') : place, name);
     // eslint-disable-next-line no-control-regex
     if (place.startsWith('header:') && /[\0-\x08\n-\x1f\x7f]/.test(value)) {
       const message = `${name} holds a line end or a control character, which a header cannot.`;
       throw new Refusal(403, message, `Store it again: tvault set ${name}`);
     }
+    this.sentIn.set(place, value);
     return this.use(handle);
   }
 

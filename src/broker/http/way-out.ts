@@ -5,16 +5,24 @@ import { type Destination, isLoopback } from '../hosts.js';
 import type { Network } from '../network.js';
 import { Refusal } from '../refusal.js';
 
+const rootsOf = ({ certificates }: Network): string =>
+  rootsFrom(certificates.SSL_CERT_FILE, certificates.NODE_EXTRA_CA_CERTS);
+
 /** A network's settings, ready for use. Brokers share one, since parsing the roots takes tens of milliseconds. */
 export class WayOut {
   private context?: SecureContext;
 
   constructor(
     readonly network: Network,
-    private readonly roots = (): string =>
-      rootsFrom(network.certificates.SSL_CERT_FILE, network.certificates.NODE_EXTRA_CA_CERTS),
+    private readonly roots = (): string => rootsOf(network),
     private readonly carriesValues = true,
   ) {}
+
+  /** The system's roots are read now too, since a user can add to them without being root. */
+  static fixedAt(network: Network): WayOut {
+    const roots = rootsOf(network);
+    return new WayOut(network, () => roots);
+  }
 
   /** Stated outright, since NODE_TLS_REJECT_UNAUTHORIZED=0 in the user's shell would turn it off. */
   get verifying(): { rejectUnauthorized: true; secureContext: SecureContext } {

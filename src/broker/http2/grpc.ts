@@ -1,7 +1,7 @@
 // gRPC's framing: each message follows a byte that says whether it is compressed, and four with its length.
 import type { Readable } from 'node:stream';
 import type { Echoes } from '../http/echoes.js';
-import { readExactly } from '../read-exactly.js';
+import { readExactly } from '../streams.js';
 import { Refusal } from '../refusal.js';
 
 const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;

@@ -8,7 +8,8 @@ import { Lasting } from '../lasting.js';
 import { asRefusal, Refusal } from '../refusal.js';
 import { isPostgres, passwordIn, type PostgresRule, postgresRuleOf } from './rule.js';
 import { connectTo, logIn } from './server-side.js';
-import { ASKS_FOR_GSS, ASKS_FOR_TLS, CANCEL, errorMessage, int32, message, readBody, readMessage } from './wire.js';
+import { int32 } from '../streams.js';
+import { ASKS_FOR_GSS, ASKS_FOR_TLS, CANCEL, errorMessage, message, readBody, readMessage } from './wire.js';
 
 const ASKS_FOR_PASSWORD = message('R', int32(3));
 /** Longer than a request is held for a person. */

@@ -9,10 +9,10 @@ import * as sasl from 'pg/lib/crypto/sasl';
 import { postgresMd5PasswordHash } from 'pg/lib/crypto/utils';
 import { withoutBrackets } from '../hosts.js';
 import { CONNECT_PATIENCE_MS, timedOut } from '../http/connect.js';
-import { readExactly } from '../read-exactly.js';
+import { int32, readExactly } from '../streams.js';
 import { Refusal } from '../refusal.js';
 import type { PostgresRule } from './rule.js';
-import { ASKS_FOR_TLS, int32, message, readMessage } from './wire.js';
+import { ASKS_FOR_TLS, message, readMessage } from './wire.js';
 
 const [OK, CLEAR, MD5, SASL, SASL_CONTINUE, SASL_FINAL] = [0, 3, 5, 10, 11, 12];
 const MAX_LOGIN_MESSAGES = 200;

@@ -1,6 +1,6 @@
 // As much of PostgreSQL's framing as a login needs. Nothing past a message is read, since the rest is relayed as it is.
 import type { Socket } from 'node:net';
-import { readExactly } from '../read-exactly.js';
+import { int32, readExactly } from '../streams.js';
 import { Refusal } from '../refusal.js';
 
 /** The limit of PostgreSQL's own server, before a login. */
@@ -9,9 +9,6 @@ const MAX_BYTES = 10_000;
 export const CANCEL = 80877102;
 export const ASKS_FOR_TLS = 80877103;
 export const ASKS_FOR_GSS = 80877104;
-
-export const int32 = (...numbers: number[]): Buffer =>
-  Buffer.concat(numbers.map((number) => Buffer.from(number.toString(16).padStart(8, '0'), 'hex')));
 
 export const message = (type: string, body: Buffer): Buffer =>
   Buffer.concat([Buffer.from(type), int32(body.length + 4), body]);

@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import sshpk from 'sshpk';
 import { closingOf, type Parts, permitConnection, type Report } from '../core.js';
 import type { Handle, Lease } from '../handles.js';
-import { readExactly } from '../read-exactly.js';
+import { int32, readExactly } from '../streams.js';
 import { asRefusal, Refusal } from '../refusal.js';
 import { isSsh, sshRuleOf } from './rule.js';
 
@@ -12,7 +12,6 @@ const [FAILURE, SUCCESS, LIST, LISTED, SIGN, SIGNED, EXTENSION, LOGIN] = [5, 6, 
 const ASKS_FOR_SHA256 = 2;
 const MAX_MESSAGE_BYTES = 256 * 1024;
 
-const int32 = (number: number): Buffer => Buffer.from(number.toString(16).padStart(8, '0'), 'hex');
 const framed = (...parts: Buffer[]): Buffer => Buffer.concat([int32(Buffer.concat(parts).length), ...parts]);
 
 class Fields {

@@ -1,7 +1,7 @@
 // Relays a WebSocket one whole message at a time.
-import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { Receiver, Sender } from 'ws';
+import { drained } from '../streams.js';
 
 const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 const MAX_CONTROL_BYTES = 123;
@@ -77,10 +77,4 @@ async function relay({ socket, early, change }: Side, to: Duplex, mask: boolean)
   }
   if (early.length > 0) await take(early);
   for await (const chunk of socket.iterator({ destroyOnReturn: false })) await take(chunk as Buffer);
-}
-
-async function drained(socket: Duplex): Promise<void> {
-  const done = new AbortController();
-  await Promise.any(['drain', 'close'].map((event) => once(socket, event, { signal: done.signal })));
-  done.abort();
 }

@@ -2,6 +2,8 @@
 // now, authenticates it, authorizes the caller, runs the operation from table.ts, records it, and commits what changed.
 import type { CallerName } from '../../audit/log.js';
 import { tryToRecord } from '../../audit/record.js';
+import type { Lease } from '../../broker/handles.js';
+import type { WayOut } from '../../broker/http/way-out.js';
 import type { Question } from '../../broker/questions.js';
 import { asTvaultError, errors, tvault, type TvaultError } from '../../errors.js';
 import { inShell } from '../../remedies.js';
@@ -13,6 +15,7 @@ import { readVault } from '../../vault/read.js';
 import { type Context, type Need, NeedsValues } from '../context.js';
 import { purgeExpired } from '../items/history.js';
 import { referencesAmong } from '../items/references.js';
+import { dueLoginsAmong, storeRotated } from '../links/logins.js';
 import type { Scope } from '../projects/scope-name.js';
 import { startScope } from '../projects/scopes.js';
 import { Approvals } from './approvals.js';
@@ -29,11 +32,15 @@ interface Step extends Attempt, Operation {
   readonly scope?: Scope;
   /** The keys to commit under, if they change. */
   readonly nextKeys?: Keys;
+  /** Set once the logins that were due have been tried. */
+  readonly refreshFailures?: Context['refreshFailures'];
 }
 
 export class Gate {
   /** Only a gate without the passphrase has any. */
   readonly approvals = new Approvals();
+  /** For a refresh token. Without one, it goes by this process's own proxy and roots. */
+  wayOut?: WayOut;
 
   private constructor(
     private readonly folder: string,
@@ -93,6 +100,11 @@ export class Gate {
     await this.pass({ action, right: 'lease', project, act: (context) => askPerson(context, question) }, caller);
   }
 
+  /** For a broker whose request made a server replace this refresh token. No message leads here either. */
+  async keepRotated(last: Lease, value: string, name: CallerName): Promise<void> {
+    await this.refreshing(last.holder, name, (context) => storeRotated(context, last, value));
+  }
+
   /** It differs for another vault, and after a new key. */
   get identity(): string {
     return this.vault.keys.header.key;
@@ -119,16 +131,14 @@ export class Gate {
 
     const authorizeAndAct = (): unknown => {
       context = {
-        contents: this.vault.read(),
-        keys: this.vault.keys,
-        project: project ?? '',
-        now: new Date().toISOString(),
+        ...this.contextFor(project),
         policy,
         isPerson: !isDelegated && hasRight(caller, 'person'),
         isDelegated,
         mustAskToSee: isDelegated && !hasRight(caller, 'see'),
         needsPerson: (need) => void (context!.isPerson || needs.push(need)),
         fetched,
+        refreshFailures: step.refreshFailures,
         touch: trail.touch,
       };
       authorize(caller, right, action, project, input?.name);
@@ -144,12 +154,15 @@ export class Gate {
       if (writes)
         return await asOnlyWriter(this.folder, (commit) => {
           const result = authorizeAndAct();
+          context!.contents.dropUnusedLogins();
           trail.succeeded(context!);
           if (context!.contents.changed || nextKeys) this.vault.write(context!.contents, commit, nextKeys);
           return result;
         });
       let result = authorizeAndAct();
       if (result instanceof NeedsValues) {
+        const due = step.refreshFailures ? [] : dueLoginsAmong(context!, result.items);
+        if (due.length > 0) return this.passAfterRefreshing(due, step, caller, fetch);
         const references = referencesAmong(result.items);
         for (const [uri, value] of references.length > 0 ? await fetch!(references) : []) fetched.set(uri, value);
         result = await result.finish();
@@ -164,6 +177,43 @@ export class Gate {
     if (isDelegated) throw errors.locked('The vault was re-keyed or replaced.', tvault`unlock`);
     this.vault = (await Gate.unlock(this.folder, this.passphrase, caller.name)).vault;
     return this.pass(step, caller, fetch);
+  }
+
+  /** A token that cannot be refreshed stops nothing: it may be good for a while yet, or not be needed. */
+  private async passAfterRefreshing(logins: string[], step: Step, caller: Caller, fetch?: Fetch): Promise<unknown> {
+    const { refreshLogin } = await import('./refreshing.js');
+    const { folder, wayOut } = this;
+    const refreshFailures = new Map<string, TvaultError>();
+    for (const id of logins)
+      await refreshLogin(id, {
+        folder,
+        wayOut,
+        read: () => this.contextFor(step.project),
+        write: (act) => this.refreshing(step.project, caller.name, act),
+      }).catch((failure: unknown) => {
+        const error = asTvaultError(failure);
+        refreshFailures.set(id, error);
+        tryToRecord(folder, {
+          action: 'refresh',
+          project: step.project,
+          names: [],
+          ...caller.name,
+          outcome: error.code,
+        });
+      });
+    return this.pass({ ...step, refreshFailures }, caller, fetch);
+  }
+
+  /** Whoever may use a token may have it kept fresh, so the caller's own rights do not come into it. */
+  private refreshing(project: string | undefined, name: CallerName, act: (context: Context) => void): Promise<unknown> {
+    const step = { action: 'refresh', right: 'write', writes: true, project, act } as const;
+    return this.pass(step, { name, permissions: ALL_PERMISSIONS });
+  }
+
+  private contextFor(project = ''): Context {
+    const { vault } = this;
+    const nobody = { isPerson: false, needsPerson: () => undefined, touch: () => undefined };
+    return { contents: vault.read(), keys: vault.keys, project, now: new Date().toISOString(), ...nobody };
   }
 
   private requireGranted(needs: readonly Need[], { action, project = '' }: Step, caller: Caller, trail: Trail): void {

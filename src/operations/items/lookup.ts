@@ -1,7 +1,15 @@
 import { errors, type Subject, tvault, type TvaultError } from '../../errors.js';
 import { didYouMean } from '../../names.js';
 import type { Contents } from '../../vault/contents.js';
-import { isScope, isStricter, type Item, type ItemRecord, type Kind, type ProjectRecord } from '../../vault/records.js';
+import {
+  isScope,
+  isStricter,
+  type Item,
+  type ItemRecord,
+  type Kind,
+  type ProjectRecord,
+  rulesOf,
+} from '../../vault/records.js';
 import { checkItemName, checkProjectName } from './validate.js';
 
 export function requireProject(contents: Contents, project: string): ProjectRecord {
@@ -94,3 +102,6 @@ export const subjectOf = (name: string, kind: Kind): Subject => ({ names: kind =
 
 export const byName = <Named extends { readonly name: string }>(a: Named, b: Named): number =>
   a.name < b.name ? -1 : a.name > b.name ? 1 : 0;
+
+/** It changes with the value and with the rules, and can be read while locked. */
+export const stampOf = ({ project, record }: Item): string => JSON.stringify([project, record.value, rulesOf(record)]);

@@ -24,9 +24,15 @@ export interface Protecting {
   readonly pinned?: readonly (readonly [string, string])[];
 }
 
+interface Left {
+  readonly reason: string;
+  /** Absent where it cannot be brokered here. */
+  readonly code?: 'already_brokered' | 'needs_host';
+}
+
 export interface Plan {
   readonly protected: ({ readonly name: string; readonly service: string | null } & Rules)[];
-  readonly left: { readonly name: string; readonly reason: string }[];
+  readonly left: ({ readonly name: string } & Left)[];
 }
 
 export function planProtection(context: Context, { names, hosts }: Protecting): Plan {
@@ -54,7 +60,7 @@ export function protectValues(context: Context, input: Protecting): Plan {
   return plan;
 }
 
-type Fate = { reason: string } | ({ service: string | null } & Rules);
+type Fate = Left | ({ service: string | null } & Rules);
 
 function fateOf(
   { keys, project }: Context,
@@ -63,7 +69,7 @@ function fateOf(
   hosts?: readonly string[],
 ): Fate {
   const { name, exposure, ref } = item.record;
-  if (exposure === 'brokered') return { reason: 'it is brokered already' };
+  if (exposure === 'brokered') return { reason: 'it is brokered already', code: 'already_brokered' };
   if (item.project !== project) return { reason: `it is inherited from project ${item.project}, so protect it there` };
   const value = ref === undefined ? keys.decryptText(item) : undefined;
   const obstacle = whyNotBrokerable(name, value, hosts);
@@ -87,13 +93,17 @@ function fateOf(
     return { reason: 'going by the name, the program itself signs or encrypts with it' };
   if (!service)
     return {
+      code: 'needs_host',
       reason: named
         ? `its value does not look like a key of ${named.title}; if it is one, give --host ${named.hosts[0]}`
         : 'tvault knows no such key; if an API takes it, give --host',
     };
   const setting = service.hostVariables?.find((variable) => all.has(variable));
   if (setting)
-    return { reason: `${setting} may lead it to another host than that of ${service.title}, so give --host` };
+    return {
+      reason: `${setting} may lead it to another host than that of ${service.title}, so give --host`,
+      code: 'needs_host',
+    };
   return { service: service.title, ...rulesFor(service) };
 }
 

@@ -14,7 +14,7 @@ import { requireRightToRefer } from './references.js';
 import { requireNoLooserTwin } from './twins.js';
 import { checkValue, MAX_FILE_BYTES } from './validate.js';
 
-export interface NewVersion extends Pick<ItemRecord, 'name' | 'ref' | 'variable'> {
+export interface NewVersion extends Pick<ItemRecord, 'name' | 'ref' | 'variable' | 'expires_at' | 'login'> {
   readonly kind: Kind;
   /** Text for a value, and bytes for a file. For a reference it is the URI. */
   readonly content: string | Buffer;
@@ -73,6 +73,8 @@ export function putVersion(context: Context, next: NewVersion, protection: Prote
     ...rulesOf(protection),
     ref: next.ref,
     variable: next.variable,
+    expires_at: next.expires_at,
+    login: next.login,
     description: description || undefined,
     created_at: current?.created_at ?? now,
     updated_at: now,
@@ -91,5 +93,6 @@ export function copyOf(context: Context, item: Item): NewVersion {
   const content = kind === 'file' ? keys.decrypt(item) : keys.decryptText(item);
   const last = contents.item(project, record.name, kind) ?? record;
   const isGuarded = isGuardedFrom(context, record) || isGuardedFrom(context, last);
-  return { kind, name: record.name, content, ref: record.ref, variable: record.variable, isGuarded };
+  const { name, ref, variable, expires_at, login } = record;
+  return { kind, name, content, ref, variable, expires_at, login, isGuarded };
 }

@@ -14,6 +14,7 @@ import { isRevealable, protectionAsked } from '../items/exposure.js';
 import { findItem, predecessorOf } from '../items/lookup.js';
 import { storeVersion } from '../items/store.js';
 import { checkName } from '../items/validate.js';
+import { type Issuer, keepLogin, type Tokens } from './logins.js';
 
 const MAX_NAMES = 20;
 
@@ -41,6 +42,8 @@ export interface Entered extends Omit<Asking, 'names'> {
   readonly values: readonly (readonly [name: string, value: string])[];
   /** Of the login's file, in base64. */
   readonly content?: string;
+  /** Of the login's token, which all the values are. */
+  readonly issued?: { readonly by: Issuer; readonly tokens: Tokens };
   readonly exposure: Exposure;
   /** The names whose proposed rules the person has accepted. */
   readonly accepted?: readonly string[];
@@ -111,7 +114,7 @@ export function askForValues(context: Context, asking: Asking): Preview[] {
 /** All or nothing. It never loosens what it replaces. Returns the names. */
 export function storeEntered(
   context: Context,
-  { values, login, content, exposure, seen, why, hosts, accepted }: Entered,
+  { values, login, content, issued, exposure, seen, why, hosts, accepted }: Entered,
 ): string[] {
   const { contents, project } = context;
   const names = values.map(([name]) => checkName(name));
@@ -120,6 +123,7 @@ export function storeEntered(
     throw errors.exists('What this replaces is not what the page said.', 'Check what it says now, then try again.', {
       names,
     });
+  const lasting = issued && keepLogin(context, issued.by, issued.tokens);
   for (const [index, [name, value]] of values.entries()) {
     const { replaces = 'plain', proposed, ...told } = previews[index]!;
     const preview = proposed && accepted?.includes(name) ? { ...proposed, exposure: 'brokered' as const } : told;
@@ -131,7 +135,7 @@ export function storeEntered(
         : why;
     storeVersion(
       context,
-      { kind: 'value', name, content: value, description },
+      { kind: 'value', name, content: value, description, ...lasting },
       protectionAsked(name, value, { ...preview, exposure: chosen }),
     );
   }

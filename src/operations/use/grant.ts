@@ -17,6 +17,7 @@ import { requireShowable } from '../items/exposure.js';
 import { itemsOf, requireItem } from '../items/lookup.js';
 import { valueOf } from '../items/references.js';
 import { hasSelectors, select, type Selectors } from '../items/selection.js';
+import { expiredAmong } from '../links/logins.js';
 import { requireNotHostOnly } from '../projects/scopes.js';
 import { chooseFiles, giveFiles } from './given-files.js';
 import { hiddenFromChild } from './hiding.js';
@@ -51,6 +52,8 @@ export interface Grant extends Leased {
   readonly unselected: string[];
   /** The files that were not asked for by name, and that this mode cannot give. */
   readonly filesLeftOut: { name: string; reason: string }[];
+  /** A sentence for each login's token that has expired. */
+  readonly expired: string[];
   /** The project has nothing to give. */
   readonly isEmpty: boolean;
 }
@@ -133,6 +136,7 @@ export function grantToChild(context: ReadContext, request: RunRequest): NeedsVa
         values.has(name) && !chosen.has(name) && !hasPlaceholder(text) ? name : [],
       ),
       filesLeftOut,
+      expired: expiredAmong(context, given),
       isEmpty: fileNames === undefined && records.size + filesLeftOut.length + withheld.length === 0,
     };
   });

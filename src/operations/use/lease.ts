@@ -8,9 +8,10 @@ import type { Hidden } from '../../redact/hidden.js';
 import { Guarded } from '../../guarded.js';
 import { type Item, rulesOf } from '../../vault/records.js';
 import { NeedsValues, type ReadContext } from '../context.js';
-import { itemsOf } from '../items/lookup.js';
+import { itemsOf, stampOf } from '../items/lookup.js';
 import { valueOf } from '../items/references.js';
 import { hasSelectors, select, type Selectors } from '../items/selection.js';
+import { expiredAmong, refreshDueOf } from '../links/logins.js';
 import { hiddenFromChild } from './hiding.js';
 
 /** Leases by their handles. The unlock agent keeps them, and gives its caller a ticket with which to start a broker there. */
@@ -39,11 +40,8 @@ export const leasedOf = (leases: readonly (readonly [handle: string, lease: Leas
   custody: leases.length > 0 ? new Guarded(new Map(leases.map(([handle, lease]) => [handle, lease]))) : undefined,
 });
 
-/** It changes with the value and with the rules, and can be read while locked. */
-export const stampOf = ({ project, record }: Item): string => JSON.stringify([project, record.value, rulesOf(record)]);
-
 export function leaseOf(context: ReadContext, found: Item, project: string): Lease {
-  const { name, ref } = found.record;
+  const { name, ref, expires_at } = found.record;
   const value = valueOf(context, found);
   const known = knownKeyOf(name, value);
   return {
@@ -57,6 +55,9 @@ export function leaseOf(context: ReadContext, found: Item, project: string): Lea
     rules: rulesOf(found.record),
     stamp: stampOf(found),
     isSealed: context.isSealed,
+    refreshDue: refreshDueOf(context, found.record),
+    expires: expires_at === undefined ? undefined : Date.parse(expires_at),
+    expired: expiredAmong(context, [found])[0],
   };
 }
 

@@ -28,7 +28,7 @@ export async function protect(invocation: Call<'protect'>): Promise<void> {
     : [];
   if (isActing) await access.perform('protect', { ...input, pinned, agreed: JSON.stringify(plan.protected) });
   // A script that names a secret must not go on as if it were safe.
-  if (input.names.length > 0 && plan.left.some(({ reason }) => !reason.includes('already'))) process.exitCode = 1;
+  if (input.names.length > 0 && plan.left.some(({ code }) => code !== 'already_brokered')) process.exitCode = 1;
   if (invocation.json) return printJson({ project: invocation.project, dry_run: invocation.has('dry-run'), ...plan });
   invocation.note(
     isActing
@@ -37,7 +37,7 @@ export async function protect(invocation: Call<'protect'>): Promise<void> {
         ? 'Dry run: nothing was changed.'
         : 'There is nothing to protect.',
   );
-  if (plan.left.some(({ reason }) => reason.includes('--host')))
+  if (plan.left.some(({ code }) => code === 'needs_host'))
     invocation.note('Commands still get the values that were left. To broker one: tvault protect NAME --host HOST');
 }
 

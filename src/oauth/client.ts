@@ -1,9 +1,11 @@
-// The authorization code flow, with PKCE.
+// tvault as an OAuth client: the authorization code flow with PKCE, and refreshing the token that it gives.
 import * as oauth from 'oauth4webapi';
 import { Outbound } from '../broker/http/outbound.js';
+import type { WayOut } from '../broker/http/way-out.js';
 import { Refusal } from '../broker/refusal.js';
 import { errors, ledBy, tvault, type TvaultError } from '../errors.js';
 import type { Entered } from '../operations/links/entered.js';
+import type { Tokens } from '../operations/links/logins.js';
 import type { OAuthClient } from '../operations/links/oauth-clients.js';
 import { withoutValues } from '../redact/marker.js';
 
@@ -38,13 +40,14 @@ export class Login {
   }
 
   /** What to store, from the parameters of the callback. */
-  async finish(query: URLSearchParams): Promise<Pick<Entered, 'values' | 'login' | 'content'>> {
-    const { title, file, variables, client_id, client_secret } = this.client;
-    const { access_token, refresh_token } = await this.exchange(query).catch((error: unknown) => {
+  async finish(query: URLSearchParams): Promise<Pick<Entered, 'values' | 'login' | 'content' | 'issued'>> {
+    const { title, file, variables, provider, client_id, client_secret, token_url } = this.client;
+    const { access_token, refresh_token, expires_in } = await this.exchange(query).catch((error: unknown) => {
       throw this.explained(error);
     });
     const values = variables.map((name) => [name, access_token] as const);
-    if (!file) return { values, login: {} };
+    const issued = { by: { provider, client_id, token_url }, tokens: { access_token, refresh_token, expires_in } };
+    if (!file) return { values, login: {}, issued };
     if (!refresh_token) {
       const hint = "Remove this app in your account's third-party access settings, then log in again.";
       throw errors.failed(`${title} gave no refresh token, so nothing was stored.`, hint);
@@ -54,7 +57,7 @@ export class Login {
   }
 
   private async exchange(query: URLSearchParams): Promise<oauth.TokenEndpointResponse> {
-    const { client_id, client_secret, client_auth, authorization_url, token_url, issuer } = this.client;
+    const { client_id, authorization_url, token_url, issuer } = this.client;
     // Providers share the callback, so an issuer that is named must be the one that the person was sent to.
     const { origin } = new URL(authorization_url);
     const named = query.get('iss') ?? '';
@@ -63,16 +66,14 @@ export class Login {
       token_endpoint: token_url,
     };
     const client = { client_id };
-    const proof = client_auth === 'post' ? oauth.ClientSecretPost : oauth.ClientSecretBasic;
     const response = await oauth.authorizationCodeGrantRequest(
       server,
       client,
-      client_secret ? proof(client_secret) : oauth.None(),
+      proofOf(this.client),
       oauth.validateAuthResponse(server, client, query, this.state),
       this.callback,
       this.verifier,
-      // An http: address was checked for being loopback when it was stored.
-      { [oauth.customFetch]: post, [oauth.allowInsecureRequests]: true },
+      sentBy(new Outbound()),
     );
     return oauth.processAuthorizationCodeResponse(server, client, response);
   }
@@ -96,12 +97,51 @@ export class Login {
   }
 }
 
-async function post(
-  url: string,
-  { headers, body }: oauth.CustomFetchOptions<'POST', URLSearchParams>,
-): Promise<Response> {
-  const call = { method: 'POST', headers, body: body.toString(), signal: AbortSignal.timeout(PATIENCE_MS) };
-  const { status, json } = await new Outbound().call(new URL(url), call);
-  // GitHub's errors come with status 200. An ID token is of no use here, and would have to be validated.
-  return Response.json({ ...json, id_token: undefined }, { status: json.error || status !== 200 ? 400 : 200 });
+export async function refreshTokens(client: OAuthClient, refreshToken: string, wayOut?: WayOut): Promise<Tokens> {
+  const { title, provider, client_id, client_secret = '', token_url } = client;
+  const server = { issuer: token_url, token_endpoint: token_url };
+  try {
+    const options = sentBy(new Outbound(wayOut));
+    const response = await oauth.refreshTokenGrantRequest(
+      server,
+      { client_id },
+      proofOf(client),
+      refreshToken,
+      options,
+    );
+    const { access_token, refresh_token, expires_in } = await oauth.processRefreshTokenResponse(
+      server,
+      { client_id },
+      response,
+    );
+    return { access_token, refresh_token, expires_in };
+  } catch (error) {
+    if (error instanceof Refusal) throw errors.failed(error.message, error.hint);
+    if (!(error instanceof oauth.ResponseBodyError))
+      throw errors.failed(`${title} gave no answer that could be used.`, 'Try again later.');
+    const hidden = [client_secret, refreshToken].map((value) => ({ name: 'hidden', value }));
+    const reason = withoutValues(error.error, hidden)
+      .replace(/[^\w.-]/g, '?')
+      .slice(0, 60);
+    throw errors.failed(
+      `${title} refused to refresh it (${reason}).`,
+      ledBy('Log in again', tvault`login ${provider}`),
+    );
+  }
 }
+
+function proofOf({ client_secret, client_auth }: OAuthClient): oauth.ClientAuth {
+  if (!client_secret) return oauth.None();
+  return (client_auth === 'post' ? oauth.ClientSecretPost : oauth.ClientSecretBasic)(client_secret);
+}
+
+const sentBy = (outbound: Outbound): oauth.TokenEndpointRequestOptions => ({
+  // An http: address was checked for being loopback when it was stored.
+  [oauth.allowInsecureRequests]: true,
+  async [oauth.customFetch](url, { headers, body }) {
+    const call = { method: 'POST', headers, body: body.toString(), signal: AbortSignal.timeout(PATIENCE_MS) };
+    const { status, json } = await outbound.call(new URL(url), call);
+    // GitHub's errors come with status 200. An ID token is of no use here, and would have to be validated.
+    return Response.json({ ...json, id_token: undefined }, { status: json.error || status !== 200 ? 400 : 200 });
+  },
+});

@@ -1,4 +1,5 @@
-import type { Readable } from 'node:stream';
+// What the protocols share in reading and writing bytes.
+import type { Readable, Writable } from 'node:stream';
 
 const EVENTS = ['readable', 'end', 'close'];
 
@@ -21,3 +22,15 @@ export async function readExactly(stream: Readable, count: number): Promise<Buff
     for (const event of EVENTS) stream.off(event, onChange);
   }
 }
+
+/** It resolves too if the stream closes first. */
+export function drained(stream: Writable): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => resolve(void stream.off('drain', done).off('close', done));
+    stream.on('drain', done).on('close', done);
+  });
+}
+
+/** Unsigned, with the most significant byte first. */
+export const int32 = (...numbers: number[]): Buffer =>
+  Buffer.concat(numbers.map((number) => Buffer.from(number.toString(16).padStart(8, '0'), 'hex')));
