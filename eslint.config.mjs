@@ -10,7 +10,7 @@ const LAYERS = [
   ['client'],
   ['daemon'],
   ['runtime'],
-  ['operations', 'oauth'],
+  ['operations', 'login'],
   ['sandbox', 'sources', 'scan'],
   ['broker', 'run', 'audit'],
   ['vault', 'formats', 'system'],

@@ -5,7 +5,7 @@ import { pairsOf, responseHead } from '../broker/http/headers.js';
 import { Refusal, renderRefusal } from '../broker/refusal.js';
 import type { BrokerQuestion, CallerQuestion, StartMessage } from '../daemon/protocol.js';
 import type { BrokerOrder, RunningBroker } from '../runtime/broker-order.js';
-import type { VaultLink } from '../runtime/brokering.js';
+import type { VaultLink } from '../runtime/vault-link.js';
 import { Peer } from '../system/peer.js';
 import type { Connection } from './connection.js';
 

@@ -11,7 +11,7 @@ import type { Caller } from '../operations/gate/caller.js';
 import type { Fetch, Gate } from '../operations/gate/index.js';
 import type { Custody } from '../operations/use/lease.js';
 import type { Hidden } from '../redact/hidden.js';
-import type { VaultLink } from '../runtime/brokering.js';
+import type { VaultLink } from '../runtime/vault-link.js';
 import type { HostedBroker } from '../runtime/hosting.js';
 import { Peer } from '../system/peer.js';
 import { networkNamespace } from '../system/platform.js';

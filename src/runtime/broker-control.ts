@@ -9,7 +9,8 @@ import { answerOf, listenIn, readLine } from '../system/line-socket.js';
 import { toLine } from '../system/messages.js';
 import type { BrokerOrder } from './broker-order.js';
 import { BROKER_SOCKET, brokerFile, type BrokerMessage, type HandleSummary, runSocket } from './broker-protocol.js';
-import type { Brokering, VaultLink } from './brokering.js';
+import type { Brokering } from './brokering.js';
+import type { VaultLink } from './vault-link.js';
 
 const CLIENT_PATIENCE_MS = 60_000;
 

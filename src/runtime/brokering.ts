@@ -1,13 +1,11 @@
 // A broker tied to its vault: it follows changes, obeys `tvault lock`, and audits.
-import { type CallerName, checkLog, type Entry } from '../audit/log.js';
+import { checkLog, type Entry } from '../audit/log.js';
 import { tryToRecord } from '../audit/record.js';
 import { Handles, type Held, type Lease } from '../broker/handles.js';
 import { type Destination, formatHost } from '../broker/hosts.js';
 import type { Keeper, Report } from '../broker/core.js';
-import type { Person } from '../broker/questions.js';
 import { Refusal } from '../broker/refusal.js';
 import { asTvaultError } from '../errors.js';
-import type { Fetch } from '../operations/gate/index.js';
 import { findItem, stampOf } from '../operations/items/lookup.js';
 import { withoutValues } from '../redact/marker.js';
 import type { Contents } from '../vault/contents.js';
@@ -16,26 +14,9 @@ import { readContents } from '../vault/read.js';
 import { fileStamp, lockStamp } from '../vault/revocation.js';
 import { Refetching } from './refetching.js';
 import { Rotations } from './rotations.js';
+import type { VaultLink } from './vault-link.js';
 
 const MAX_LOGGED_PATH = 500;
-
-/** The vault behind a broker. A sealed file that is opened without the vault has none. */
-export interface VaultLink {
-  readonly folder: string;
-  readonly project: string;
-  readonly caller: CallerName;
-  /** Through the gate, without a prompt. */
-  readonly lease: (project: string, name: string) => Promise<Lease>;
-  readonly keepRotated: (last: Lease, value: string) => Promise<void>;
-  readonly fetch: Fetch;
-  /** Only in the unlock agent. */
-  readonly ask?: Person['ask'];
-  /** Makes the commands in a hint lead to this vault, and to the project. */
-  readonly pasteable: (hint: string, project: string) => Promise<string> | string;
-  readonly onLock?: () => void;
-  /** Only in the unlock agent. */
-  readonly lock?: (reason: string) => void;
-}
 
 export class Brokering implements Keeper {
   readonly handles = new Handles();

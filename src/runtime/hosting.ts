@@ -19,7 +19,8 @@ import { Guarded } from '../guarded.js';
 import { withoutValues } from '../redact/marker.js';
 import { BrokerControl } from './broker-control.js';
 import type { BrokerOrder, BrokerSettings, RunningBroker } from './broker-order.js';
-import { Brokering, type VaultLink } from './brokering.js';
+import { Brokering } from './brokering.js';
+import type { VaultLink } from './vault-link.js';
 
 export interface HostedBroker extends RunningBroker {
   revokeAll(by: string): void;

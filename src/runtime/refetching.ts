@@ -2,7 +2,7 @@ import type { Handles, Held, Lease } from '../broker/handles.js';
 import { type Destination, reaches } from '../broker/hosts.js';
 import { asRefusal, Refusal } from '../broker/refusal.js';
 import { checkFetched } from '../operations/items/references.js';
-import type { VaultLink } from './brokering.js';
+import type { VaultLink } from './vault-link.js';
 
 /** How long a fetched value is used, and how long a failure to fetch it stands. */
 const FRESH_MS = 60_000;

@@ -2,7 +2,7 @@
 // the one copy until it is in the vault.
 import type { Held, Lease } from '../broker/handles.js';
 import { asTvaultError, errors } from '../errors.js';
-import type { VaultLink } from './brokering.js';
+import type { VaultLink } from './vault-link.js';
 
 export class Rotations {
   private readonly unsaved = new Map<Held, { readonly last: Lease; readonly value: string }>();

@@ -4,7 +4,7 @@ import type { VaultClient } from '../client/index.js';
 import { asTvaultError, errors, TvaultError } from '../errors.js';
 import { trimmedNotice, trimPasted } from '../formats/text.js';
 import { isEverydayValue, tooCommonNotice } from '../guess/hiding.js';
-import { Login } from '../oauth/client.js';
+import { Login } from '../login/index.js';
 import type { Caller } from '../operations/gate/caller.js';
 import { readCatalog } from '../operations/gate/locked.js';
 import { titleOf } from '../operations/items/lookup.js';

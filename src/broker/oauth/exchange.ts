@@ -65,7 +65,7 @@ function tokensIn(text: string): Token[] {
     return tokensInOtherFormat(text);
   }
   // Slack gives a user's token one level down. Deeper still is an API's ordinary data.
-  return [answer, ...Object.values(answer ?? {})].flatMap((part) => {
+  return [answer, ...Object.values((answer ?? {}) as Record<string, unknown>)].flatMap((part) => {
     const fields = Object(part) as Record<string, unknown>;
     if (!spellings.has(fields.access_token) || !OAUTH_FIELDS.some((name) => name in fields)) return [];
     return [fields.access_token, fields.refresh_token].flatMap((value, at) =>

@@ -6,7 +6,7 @@ import { checkLog } from '../../audit/log.js';
 import type { WayOut } from '../../broker/http/way-out.js';
 import { errors } from '../../errors.js';
 import { tryOpenLocked } from '../../system/descriptors.js';
-import { refreshTokens } from '../../oauth/client.js';
+import { refreshTokens } from '../../login/index.js';
 import type { Context } from '../context.js';
 import { holdersBehind, refreshFor, storeRefreshed } from '../links/logins.js';
 
