@@ -5,14 +5,14 @@ const SLOW = [
   'install',
   'examples',
   'first-day',
-  'broker/{aws,clients,endpoints,http2,other-traffic,postgres,ssh,websocket}',
+  'broker/{aws,clients,endpoints,http2,oauth,other-traffic,postgres,ssh,websocket}',
   'daemon/*',
   'cli/reference',
   'mcp/server',
   'run/{differential,guessing,pieces,process,screens}',
   'scan/history',
   'system/platforms',
-  '{sandbox,sources,web}/*',
+  '{login,sandbox,sources,web}/*',
 ].map((name) => `test/${name}.test.mjs`);
 
 export default defineConfig({

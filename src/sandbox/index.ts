@@ -1,17 +1,14 @@
 // A sandbox turns a command into the one to start, with its files and its way to the broker. There is one file for each mode.
 // guest.ts says what each is given, and mounts.ts decides what a guest may see.
-import { inBubblewrap } from './bwrap.js';
-import { inContainer } from './container.js';
 import type { Guest, Launch, Mode } from './guest.js';
 import { onHost } from './host.js';
-import { inImage } from './image.js';
 import { Repositories } from './repositories.js';
 
 const MODES: Record<Mode, (guest: Guest) => Promise<Launch>> = {
   host: onHost,
-  bwrap: inBubblewrap,
-  image: inImage,
-  container: inContainer,
+  bwrap: async (guest) => (await import('./bwrap.js')).inBubblewrap(guest),
+  image: async (guest) => (await import('./image.js')).inImage(guest),
+  container: async (guest) => (await import('./container.js')).inContainer(guest),
 };
 
 /** The command as it must be started. Nothing falls back to another mode. */

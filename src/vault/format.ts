@@ -1,6 +1,9 @@
 // The layout of the vault file, as docs/format.md describes it.
-import { crc32 } from 'node:zlib';
 import { errors, tvault, type TvaultError } from '../errors.js';
+
+/** Loaded late: that takes 4 ms, and a command that goes through the unlock agent never needs it. */
+export const crc32 = (bytes: Buffer | string, start?: number): number =>
+  process.getBuiltinModule('node:zlib').crc32(bytes, start);
 
 /** Format 2 adds rules that an older tvault must not ignore. Its layout is that of format 1. */
 const FORMAT_VERSION = 2;

@@ -1,8 +1,8 @@
 // A migration keeps the vault as it was, beside it.
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 import { join } from 'node:path';
-import { crc32 } from 'node:zlib';
 import { vaultPath } from './folder.js';
+import { crc32 } from './format.js';
 
 const FIRST_LINE = Buffer.from('tvault-vault 1\n');
 

@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { CERTIFICATES } from '../support/api.mjs';
 import { brokered, brokeredByAgent, serve, startRun } from '../support/broker.mjs';
 import { SECRET, startProvider } from '../support/oauth.mjs';
+import { requireBubblewrap } from '../support/sandbox.mjs';
 import { homeWith, KEY } from '../support/tvault.mjs';
 
 const TOKEN = 'dummy/access+token=4f9c2a7e1b8d3c6f5a0e';
@@ -241,4 +242,14 @@ test('old tokens are forgotten, but not one that is in use', async () => {
   const [idle, busy] = [await token(), await token()];
   for (let more = 0; more < 210; more++) await (more === 100 ? use(busy) : token());
   expect([(await use(idle)).status, (await use(busy)).status]).toEqual([403, 200]);
+});
+
+test('it works in bubblewrap', async (context) => {
+  requireBubblewrap(context);
+  const { home, api } = await brokered(issuing());
+  const script = `token=$(curl -s -X POST -u "id:$KEY" ${api.url}/token | cut -d'"' -f4); curl -s -H "Authorization: $token" ${api.url}`;
+  const { stdout } = await home.bash('mkdir work; cd work; tvault run --sandbox bwrap -- sh -c "$SCRIPT"', {
+    env: { SCRIPT: script },
+  });
+  expect([stdout, api.requests[1].headers.authorization]).toEqual([HANDLE, TOKEN]);
 });

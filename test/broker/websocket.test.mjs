@@ -1,8 +1,10 @@
+import { mkdtempSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { echo } from '../support/api.mjs';
 import { brokeredByAgent, serve, startRun } from '../support/broker.mjs';
+import { requireBubblewrap } from '../support/sandbox.mjs';
 import { KEY, TVAULT } from '../support/tvault.mjs';
 
 const WS = JSON.stringify(createRequire(import.meta.url).resolve('ws'));
@@ -19,7 +21,7 @@ async function withSocket(rules) {
       socket.send(data.subarray(30), { fin: true });
     });
   });
-  function start(script, { headers = '{}', env, native = false } = {}) {
+  function start(script, { headers = '{}', env, native = false, flags = [], cwd } = {}) {
     const url = JSON.stringify(all.api.url.replace('http', 'ws'));
     const program = `const { KEY } = process.env;
       const socket = ${native ? `new WebSocket(${url})` : `new (require(${WS}))(${url}, { headers: ${headers} })`};
@@ -27,7 +29,7 @@ async function withSocket(rules) {
       socket.onerror = () => console.log('error');
       socket.onmessage = ({ data }) => console.log(String(data).replaceAll(KEY, 'HANDLE').slice(0, 200));
       socket.onclose = ({ code, reason }) => console.log(code, reason);`;
-    return all.home.start([TVAULT, 'run', '--', 'node', '-e', program], { env });
+    return all.home.start([TVAULT, 'run', ...flags, '--', 'node', '-e', program], { env, cwd });
   }
   return { ...all, received, start };
 }
@@ -95,4 +97,12 @@ test('its path is sent as the rules read it, even if the handle comes later', as
   const { home, api } = await withSocket({ places: ['frame:token'], deny: ['/admin'] });
   await (await startRun(home)).send(`${api.url}/other/../v1`);
   expect(api.requests[0].url).toBe('/v1');
+});
+
+test('it works in bubblewrap', async (context) => {
+  requireBubblewrap(context);
+  const { home, received, start } = await withSocket({ places: ['frame:token'] });
+  const options = { native: true, flags: ['--sandbox', 'bwrap'], cwd: mkdtempSync(`${home.dir}/work`) };
+  const { stdout } = await start(`socket.send(JSON.stringify({ token: KEY })); ${CLOSE}`, options).result;
+  expect([stdout, received[1]]).toEqual(['{"token":"HANDLE"}\n1000 done\n', JSON.stringify({ token: KEY })]);
 });

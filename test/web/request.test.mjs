@@ -181,3 +181,19 @@ test('a pasted key loses the invisible characters at its edges, and the page say
   await result;
   expect(await home.ok('get KEY')).toBe(KEY);
 });
+
+test.for([true, false])(
+  "a known service's key is offered brokered to its hosts (accepted: %s)",
+  async (accepts, context) => {
+    const home = await homeWith({});
+    const request = await startLink(home, 'request STRIPE_SECRET_KEY');
+    const page = await openPage(context, request.url, { viewport: { width: 360, height: 700 } });
+    const offer = page.getByRole('checkbox', { name: /api\.stripe\.com/ });
+    expect([await offer.isChecked(), await page.barriers(), await page.scrollsSideways()]).toEqual([true, [], false]);
+    await offer.setChecked(accepts);
+    await page.locator('#value-0').fill(KEY);
+    await page.getByRole('button').click();
+    await request.result;
+    expect(await home.json('list')).toMatchObject([{ exposure: accepts ? 'brokered' : 'use-only' }]);
+  },
+);
