@@ -14,7 +14,7 @@ const LAYERS = [
   ['sandbox', 'sources', 'scan'],
   ['broker', 'run', 'audit'],
   ['vault', 'formats', 'system'],
-  ['redact', 'guess', 'providers'],
+  ['redact', 'guess', 'providers', 'integrations'],
 ];
 
 const layerRules = LAYERS.map((folders, index) => {

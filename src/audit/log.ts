@@ -42,6 +42,8 @@ export interface Entry extends CallerName {
   readonly missing_in?: readonly string[];
   /** The secrets that were caught in the response. */
   readonly echoed?: readonly string[];
+  /** The secrets that were first taken out of what a run sent to a model. */
+  readonly hidden?: readonly string[];
   /** `ok`, or the code of the error. */
   readonly outcome: string;
 }

@@ -5,6 +5,7 @@ import { type Handle, type Handles, requireUsable } from './handles.js';
 import type { Destination } from './hosts.js';
 import type { Head, Swapper } from './http/swap.js';
 import type { Upstream } from './http/upstream.js';
+import type { ModelTraffic } from './model/index.js';
 import type { Questions } from './questions.js';
 import { Refusal } from './refusal.js';
 
@@ -48,6 +49,8 @@ export interface Parts {
   readonly notify: (text: string) => void;
   readonly keeper: Keeper;
   readonly questions: Questions;
+  /** For a command that talks to a model. */
+  readonly model?: ModelTraffic;
 }
 
 export const isRefusal = (outcome: Report['outcome']): boolean =>

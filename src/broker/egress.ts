@@ -20,7 +20,8 @@ export class Egress {
   ) {}
 
   /** Whether a connection passes unopened. One that is refused is opened, so that its client can be told why. */
-  passesUntouched(destination: Destination): boolean {
+  passesUntouched(destination: Destination, isModel = false): boolean {
+    if (isModel) return false;
     if (this.options.tunnelled.some((rule) => reaches(rule, destination))) return true;
     // A client may speak plain HTTP inside a tunnel.
     if (this.hasSecretFor(destination) || this.hasSecretFor({ ...destination, secure: false })) return false;
@@ -43,7 +44,7 @@ export class Egress {
   /** Nothing if it may go there. */
   refusalOf(destination: Destination, path: string): Refusal | undefined {
     const { listed } = this.options;
-    const allowed = [...this.options.allowed, ...this.approved];
+    const allowed = [...this.options.allowed, ...this.approved, ...this.options.tunnelled];
     if (!listed || this.hasSecretFor(destination) || allowed.some((rule) => allows(rule, destination, path))) return;
     const host = formatHost(destination);
     const what = allowed.some((rule) => reaches(rule, destination)) ? `This path of ${host}` : host;

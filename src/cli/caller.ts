@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { codingAgent } from '../integrations/recognize.js';
 import { ALL_PERMISSIONS, type Caller } from '../operations/gate/caller.js';
 import { readCatalog } from '../operations/gate/locked.js';
 import { INSIDE_RUN } from '../run/environment.js';
 import type { Contents } from '../vault/contents.js';
-import { codingAgent } from './coding-agents.js';
 import type { Invocation } from './invocation.js';
 
 /** Whoever runs the command line, named after the program that called it, where the system says. */

@@ -34,6 +34,7 @@ export async function startInAgent(
     ...address,
     authority: () => peer.ask({ type: 'authority' }) as Promise<string>,
     used: () => peer.ask({ type: 'used' }) as Promise<string[]>,
+    modelUse: () => peer.ask({ type: 'model-use' }) as ReturnType<RunningBroker['modelUse']>,
     async close() {
       standIn?.close();
       socket.off('close', onLost).setTimeout(CLOSE_PATIENCE_MS, () => socket.destroy());

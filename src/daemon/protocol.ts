@@ -51,7 +51,7 @@ export interface StartMessage {
   readonly namespace: string;
 }
 
-export type BrokerQuestion = StartMessage | { readonly type: 'authority' | 'used' | 'close' };
+export type BrokerQuestion = StartMessage | { readonly type: 'authority' | 'used' | 'model-use' | 'close' };
 
 /** What only the caller can do for its broker. */
 export type CallerQuestion =

@@ -77,6 +77,7 @@ export class Tenants {
       const { proxyUrl, listsLoopback, ...broker } = await (started ??= this.start(start, peer));
       if (type === 'authority') return broker.authority();
       if (type === 'used') return broker.used();
+      if (type === 'model-use') return broker.modelUse();
       return type === 'close' ? end() : { proxyUrl, listsLoopback };
     });
     this.admit(socket, end);

@@ -1,8 +1,10 @@
 // What a front end asks of a broker, and gets back. It is the same in the unlock agent and in a process that has the passphrase.
 import type { Limits } from '../broker/handles.js';
+import type { ModelHosts, ModelUse } from '../broker/model/index.js';
 import type { Network } from '../broker/network.js';
 import type { Custody } from '../operations/use/lease.js';
 import type { Hidden } from '../redact/hidden.js';
+import type { Secret } from '../redact/secret.js';
 
 export interface BrokerSettings {
   /** Refuse what is on no list. */
@@ -20,6 +22,8 @@ export interface BrokerOrder {
   readonly listen?: { readonly host?: string; readonly port?: number; readonly path?: string };
   /** Where its SSH agent listens, if it has a key for one. */
   readonly sshSocket?: string;
+  /** Where the command's model is, and the caller's own values to keep from it. */
+  readonly model?: ModelHosts & { readonly alsoHidden: readonly Secret[] };
   /** The port that a relay leads to that path. */
   readonly relayPort?: number;
   readonly purpose:
@@ -36,6 +40,7 @@ export interface RunningBroker {
   authority(): Promise<string>;
   /** The secrets that requests have carried. */
   used(): Promise<string[]>;
+  modelUse(): Promise<ModelUse | undefined>;
   /** Its handles are dead when this resolves. */
   close(): Promise<void>;
   /** Called if the unlock agent ends under it. */

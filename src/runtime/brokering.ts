@@ -4,6 +4,7 @@ import { tryToRecord } from '../audit/record.js';
 import { Handles, type Held, type Lease } from '../broker/handles.js';
 import { type Destination, formatHost } from '../broker/hosts.js';
 import type { Keeper, Report } from '../broker/core.js';
+import type { ModelTraffic } from '../broker/model/index.js';
 import { Refusal } from '../broker/refusal.js';
 import { asTvaultError } from '../errors.js';
 import { findItem, stampOf } from '../operations/items/lookup.js';
@@ -22,6 +23,9 @@ export class Brokering implements Keeper {
   readonly handles = new Handles();
   /** The secrets that requests have carried. */
   readonly used = new Set<string>();
+  model?: ModelTraffic;
+  /** The state of the vault file whose values the model's traffic is searched for. */
+  private modelSeen?: string;
   private lockSeen: string;
   /** The state of the vault file that every held secret is known to agree with. */
   private vaultSeen?: string;
@@ -76,6 +80,12 @@ export class Brokering implements Keeper {
     this.link?.lock?.(reason);
   }
 
+  recordHidden(hidden: string[], destination: Destination): void {
+    const { folder, project, caller } = this.link ?? {};
+    const entry = { action: 'model', project, names: [], host: formatHost(destination), hidden, outcome: 'ok' };
+    if (folder) tryToRecord(folder, { ...entry, ...caller! });
+  }
+
   obeyLock(): void {
     const locked = this.link ? lockStamp(this.link.folder) : '';
     if (locked === this.lockSeen) return;
@@ -87,6 +97,7 @@ export class Brokering implements Keeper {
   private async follow(link: VaultLink): Promise<void> {
     this.obeyLock();
     const stamp = fileStamp(vaultPath(link.folder));
+    if (this.model && stamp !== this.modelSeen) await this.teach(this.model, link, stamp);
     if (stamp === this.vaultSeen) return;
     let contents: Contents | undefined;
     const results = [];
@@ -94,6 +105,15 @@ export class Brokering implements Keeper {
       results.push(await this.renew(held, () => (contents ??= readContents(link.folder)), link));
     // What failed for want of an unlock is tried again.
     if (results.every(Boolean)) this.vaultSeen = stamp;
+  }
+
+  private async teach(model: ModelTraffic, link: VaultLink, stamp: string): Promise<void> {
+    try {
+      model.learn(await link.hiddenFromModel(link.project));
+      this.modelSeen = stamp;
+    } catch {
+      // While the vault is locked, the values that are known already stay hidden.
+    }
   }
 
   /** A locked read shows whether a secret has changed, so a broker needs no keys until one does. */

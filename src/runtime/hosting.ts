@@ -1,7 +1,6 @@
 // Puts one broker together, in the process that has the keys.
 import type { Authority } from '../broker/authority.js';
 import { Egress } from '../broker/egress.js';
-import type { Lease } from '../broker/handles.js';
 import { parseHost } from '../broker/hosts.js';
 import { Proxy } from '../broker/http/proxy.js';
 import { Upstream } from '../broker/http/upstream.js';
@@ -14,7 +13,7 @@ import { errors, inShell, reasonOf } from '../errors.js';
 import { DAY_MS } from '../formats/time.js';
 import type { Caller } from '../operations/gate/caller.js';
 import type { Fetch, Gate } from '../operations/gate/index.js';
-import type { Custody } from '../operations/use/lease.js';
+import type { Custody, Entrusted } from '../operations/use/lease.js';
 import { Guarded } from '../guarded.js';
 import { withoutValues } from '../redact/marker.js';
 import { BrokerControl } from './broker-control.js';
@@ -41,15 +40,17 @@ function currentAuthority(): Promise<Authority> {
   return shared.authority;
 }
 
-export const leasesIn = (custody?: Custody): ReadonlyMap<string, Lease> =>
-  custody instanceof Guarded ? custody.open() : new Map();
+const entrustedIn = (custody?: Custody): Entrusted =>
+  custody instanceof Guarded ? custody.open() : { leases: new Map() };
+
+const leasesIn = (custody?: Custody): Entrusted['leases'] => entrustedIn(custody).leases;
 
 /** The part of a link that needs the keys. `open` throws if the vault is locked. */
 export const throughGate = (
   open: () => Gate | Promise<Gate>,
   caller: Caller,
   fetch: Fetch,
-): Pick<VaultLink, 'caller' | 'fetch' | 'lease' | 'keepRotated'> => ({
+): Pick<VaultLink, 'caller' | 'fetch' | 'lease' | 'keepRotated' | 'hiddenFromModel'> => ({
   caller: caller.name,
   fetch,
   async lease(project, name) {
@@ -58,6 +59,7 @@ export const throughGate = (
     ).perform({ action: 'lease', project, input: { only: [name] } }, caller, fetch);
     return [...leasesIn(custody).values()][0]!;
   },
+  hiddenFromModel: async (project) => (await open()).hiddenFromModel(project),
   keepRotated: async (last, value) => (await open()).keepRotated(last, value, caller.name),
 });
 
@@ -73,6 +75,13 @@ export async function hostBroker(
   const sshHosts = [...leasesIn(custody).values()].flatMap(({ rules }) => rules.hosts!.filter(isSsh).map(sshRuleOf));
   const tunnelled = [...settings.tunnelled, ...sshHosts.map(({ host, port }) => `${host}:${port}`)];
   const egress = egressFor({ ...settings, tunnelled }, () => [...handles.held.values()].flatMap(({ hosts }) => hosts));
+  const { model: fromVault } = entrustedIn(custody);
+  if (order.model && fromVault) {
+    const { ModelTraffic } = await import('../broker/model/index.js');
+    const known = { ...fromVault, secrets: [...fromVault.secrets, ...order.model.alsoHidden] };
+    keeper.model = new ModelTraffic(order.model, known, (names, where) => keeper.recordHidden(names, where));
+  }
+  const { model } = keeper;
   const told = new Set<string>();
   function notify(text: string): void {
     // A command wrote part of it, and can make any number.
@@ -91,7 +100,7 @@ export async function hostBroker(
   let made: Promise<Authority> | undefined;
   const authority = (): Promise<Authority> => (made ??= currentAuthority());
   const pem = async (): Promise<string> => (await authority()).pem;
-  const parts = { handles, egress, upstream, otherUpstream, explainsFailures, keeper, questions, notify };
+  const parts = { handles, egress, upstream, otherUpstream, explainsFailures, keeper, questions, notify, model };
   const hasDatabase = leasesIn(custody)
     .values()
     .some(({ rules }) => isPostgres(rules.hosts![0]!));
@@ -130,6 +139,7 @@ export async function hostBroker(
     listsLoopback: egress.listsLoopback,
     authority: pem,
     used: () => Promise.resolve([...keeper.used]),
+    modelUse: () => Promise.resolve(model?.use),
     revokeAll: (by) => handles.revokeAll(by),
     close,
   };

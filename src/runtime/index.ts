@@ -76,7 +76,8 @@ async function runWith<Result extends { readonly ending: Ending }>(
   const hiddenLogins = logins.flatMap(({ name, value, isSecret }) =>
     isSecret ? { name, value, isGiven: kept.includes(name) } : [],
   );
-  const hidden = hidingAlso(grant.hidden, request.redact ? [...plan.alsoHidden, ...hiddenLogins] : []);
+  const alsoHidden = [...plan.alsoHidden, ...hiddenLogins];
+  const hidden = hidingAlso(grant.hidden, request.redact ? alsoHidden : []);
 
   // 4. The command gets its broker, files and sandbox, and runs. All of that is cleared away on every way out.
   const notices: Promise<void>[] = [];
@@ -86,10 +87,16 @@ async function runWith<Result extends { readonly ending: Ending }>(
     isWarned = true;
   }
   if (hidden.remote) hidden.remote.onLost = onAgentLost;
-  const provisions = new Provisions(plan, grant, services.startBroker, {
-    onLost: onAgentLost,
-    onNotice: (text) => void notices.push(cleanOf(text, hidden).then(services.warn)),
-  });
+  const provisions = new Provisions(
+    plan,
+    grant,
+    services.startBroker,
+    {
+      onLost: onAgentLost,
+      onNotice: (text) => void notices.push(cleanOf(text, hidden).then(services.warn)),
+    },
+    alsoHidden,
+  );
   try {
     const launch = await provisions.provide({ ...plan.process, argv: request.argv, environment }, injected);
     const result = await services.start(launch.command, hidden);
@@ -97,6 +104,9 @@ async function runWith<Result extends { readonly ending: Ending }>(
     const hasFailed = 'status' in result.ending && result.ending.status !== 0;
     if (hasFailed && (await provisions.isBrokerUnused()) && notices.length === 0)
       services.warn(neverUsed(grant.handles.map(({ name }) => name)));
+    const use = await provisions.modelUse();
+    if (use?.hidden.length) services.warn(`kept ${use.hidden.join(', ')} from the model.`);
+    if (use && !use.wasCalled && !request.argv.some(asksForHelp)) services.warn(noModelSeen(plan));
     return result;
   } catch (failure) {
     // An error may name the program, as after `tvault run -- $KEY`.
@@ -115,3 +125,8 @@ async function cleanOf(text: string, hidden: Hidden): Promise<string> {
 
 const neverUsed = (names: readonly string[]): string =>
   `No request with ${names.length > 3 ? 'any of its handles' : names.join(' or ')} reached the broker. If the command failed for want of a key, it may have bypassed the broker: see \`tvault docs broker\`.`;
+
+const asksForHelp = (word: string): boolean => /^(?:-h|-[vV]|--help|--version)$/.test(word);
+
+const noModelSeen = ({ codingAgent }: RunPlan): string =>
+  `No request to a model came through the broker. If ${codingAgent?.title ?? 'the command'} used a model, that got values as they are, whatever the screen showed. Name its host with --model-host HOST.`;

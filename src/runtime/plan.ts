@@ -1,6 +1,8 @@
 // What a run is to do, as plain data. A front end says what it was asked for, and all that follows from that is decided here.
 import { errors, inShell } from '../errors.js';
 import { PLACEHOLDER_START } from '../formats/placeholders.js';
+import type { CodingAgent } from '../integrations/agent.js';
+import type { Recognized } from '../integrations/recognize.js';
 import { type Policy, policyDenies, simpleCommandWords } from '../operations/gate/policy.js';
 import type { Selectors } from '../operations/items/selection.js';
 import type { RunRequest } from '../operations/use/grant.js';
@@ -9,7 +11,7 @@ import type { Command } from '../run/command.js';
 import { INSIDE_RUN, UNDER_POLICY } from '../run/environment.js';
 import type { ShellCommand } from '../run/shell-text.js';
 import type { Sandbox } from '../sandbox/guest.js';
-import { requireUnix } from '../system/platform.js';
+import { isWindows, requireUnix } from '../system/platform.js';
 import { isScope } from '../vault/records.js';
 import type { BrokerSettings } from './broker-order.js';
 
@@ -34,6 +36,9 @@ export interface RunWishes extends Selectors {
   readonly process: Pick<Command, 'descriptors' | 'ignoredSignals' | 'cwd'>;
   readonly broker: BrokerSettings;
   readonly sandbox: Sandbox;
+  /** The command is a coding agent, or talks to a model at these hosts. */
+  readonly agent?: Recognized;
+  readonly modelHosts?: readonly string[];
 }
 
 export interface RunPlan extends RunWishes {
@@ -43,7 +48,8 @@ export interface RunPlan extends RunWishes {
   readonly request: RunRequest;
   /** What a tvault inside the command is told. */
   readonly ownVariables: readonly [string, string][];
-  /** About the shell text. */
+  readonly codingAgent?: CodingAgent;
+  /** About the shell text, and about a model that cannot be kept from values. */
   readonly warnings: readonly string[];
 }
 
@@ -51,7 +57,23 @@ export async function planRun(wishes: RunWishes): Promise<RunPlan> {
   const { policy, only, prefix, stripPrefix, files, settings = [], allowedProjects = [], redact = true } = wishes;
   const { warnings, placeholders = wishes.selectsNothing ? [] : undefined, ...command } = await commandOf(wishes);
   const selectors = { only, prefix, stripPrefix, files, placeholders };
-  const request = { ...command, ...selectors, settings, allowedProjects, redact, mode: wishes.sandbox.mode };
+  const codingAgent = wishes.agent && (await import('../integrations/index.js')).AGENTS[wishes.agent.name];
+  const whyUncovered = codingAgent && (isWindows ? 'the broker does not run on Windows' : codingAgent.whyUncovered);
+  const hasModel = !!wishes.modelHosts?.length || (!!codingAgent && !whyUncovered);
+  const argv = withExtraArgument(command.argv, codingAgent?.extraArgument, wishes.agent?.argumentsAt);
+  const request = {
+    ...command,
+    ...selectors,
+    argv,
+    settings,
+    allowedProjects,
+    redact,
+    hasModel,
+    mode: wishes.sandbox.mode,
+  };
+  const uncovered = whyUncovered
+    ? `What ${codingAgent.title} sends to its model does not come through tvault, since ${whyUncovered}. The model can receive any value that is not brokered, whatever the screen shows: see \`tvault docs agents\`.`
+    : [];
   const isInScope = isScope(wishes.project ?? '');
   const id = Math.floor(Math.random() * 16 ** 12)
     .toString(16)
@@ -60,8 +82,19 @@ export async function planRun(wishes: RunWishes): Promise<RunPlan> {
   // Neither a scope's command nor a model's may reach the rest of the vault by way of the unlock agent.
   if (policy || isInScope) ownVariables.push(['TVAULT_NO_AGENT', '1']);
   if (policy) ownVariables.push([UNDER_POLICY, wishes.folder]);
-  return { ...wishes, id, cleanEnvironment: isInScope || wishes.cleanEnvironment, request, ownVariables, warnings };
+  return {
+    ...wishes,
+    id,
+    cleanEnvironment: isInScope || wishes.cleanEnvironment,
+    request,
+    ownVariables,
+    codingAgent,
+    warnings: warnings.concat(uncovered),
+  };
 }
+
+const withExtraArgument = (argv: readonly string[], extra?: string, at?: number): readonly string[] =>
+  extra === undefined || at === undefined || argv.includes(extra) ? argv : argv.toSpliced(at, 0, extra);
 
 async function commandOf({ command, policy }: RunWishes): Promise<ShellCommand> {
   if (typeof command === 'string' && !policy?.commands_allow) {

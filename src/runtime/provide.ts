@@ -1,12 +1,15 @@
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isSsh } from '../broker/ssh/rule.js';
 import { errors, inShell } from '../errors.js';
 import type { Grant } from '../operations/use/grant.js';
+import type { Secret } from '../redact/secret.js';
 import type { Command } from '../run/command.js';
 import type { BrokerAddress, Guest, Launch } from '../sandbox/guest.js';
 import { requireUnix } from '../system/platform.js';
 import { Scratch, sweepScratch } from '../system/scratch.js';
 import type { RunningBroker, StartBroker } from './broker-order.js';
+import type { Model } from './model-hosts.js';
 import type { RunPlan } from './plan.js';
 
 /** What a command needs besides variables. Each part is loaded only by a run that needs it. */
@@ -20,6 +23,8 @@ export class Provisions {
     private readonly grant: Grant,
     private readonly start: StartBroker,
     private readonly listeners: Pick<RunningBroker, 'onLost' | 'onNotice'>,
+    /** The caller's own values, such as a passphrase. */
+    private readonly alsoHidden: readonly Secret[],
   ) {}
 
   /** Returns the command as it must be started. `injected` is the part of its environment that a sandbox gets too. */
@@ -31,7 +36,7 @@ export class Provisions {
     // In bubblewrap the broker is the only network, so it is needed once anything may be reached. Elsewhere it is a limit.
     const isAsked =
       sandbox.mode === 'bwrap' ? !broker.listed || broker.allowed.length + broker.tunnelled.length > 0 : broker.listed;
-    const needsBroker = handles.length > 0 || isAsked;
+    const needsBroker = handles.length > 0 || isAsked || this.plan.request.hasModel;
     if (!needsBroker && files.length === 0 && !isSandbox) return { command };
 
     requireUnix(
@@ -70,6 +75,24 @@ export class Provisions {
     return used?.length === 0;
   }
 
+  /** Nothing for a command without a model, or if the broker has gone. */
+  modelUse(): ReturnType<RunningBroker['modelUse']> | undefined {
+    return this.plan.request.hasModel ? this.broker?.modelUse().catch(() => undefined) : undefined;
+  }
+
+  private async modelFor(environment: ReadonlyMap<string, string>): Promise<Model | undefined> {
+    const { codingAgent, modelHosts = [], request, process: command } = this.plan;
+    if (!request.hasModel) return undefined;
+    if (!codingAgent) return { hosts: modelHosts, providers: [], allowed: modelHosts };
+    const place = { home: environment.get('HOME') ?? homedir(), folder: command.cwd ?? process.cwd(), environment };
+    const found = (await import('./model-hosts.js')).modelOf(codingAgent, place, request.argv);
+    if (found.bypassedBy)
+      this.listeners.onNotice?.(
+        `${found.bypassedBy} sets a proxy variable, which can lead ${codingAgent.title} past the broker, so that its model receives values. Set that variable where you start tvault instead.`,
+      );
+    return { ...found, hosts: [...found.hosts, ...modelHosts], allowed: [...found.allowed, ...modelHosts] };
+  }
+
   async clear(): Promise<void> {
     await this.broker?.close();
     this.scratch?.remove();
@@ -88,8 +111,10 @@ export class Provisions {
       import('../broker/network.js'),
     ]);
     const purpose = { kind: 'run', id } as const;
+    const model = await this.modelFor(environment);
     const order = {
-      settings,
+      settings: settings.listed && model ? { ...settings, allowed: [...settings.allowed, ...model.allowed] } : settings,
+      model: model && { hosts: model.hosts, providers: model.providers, alsoHidden: this.alsoHidden },
       purpose,
       network: networkOf(inherited),
       listen: address?.listen,

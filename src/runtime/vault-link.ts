@@ -1,5 +1,6 @@
 import type { CallerName } from '../audit/log.js';
 import type { Lease } from '../broker/handles.js';
+import type { ModelSecrets } from '../broker/model/index.js';
 import type { Person } from '../broker/questions.js';
 import type { Fetch } from '../operations/gate/index.js';
 
@@ -11,6 +12,7 @@ export interface VaultLink {
   /** Through the gate, without a prompt. */
   readonly lease: (project: string, name: string) => Promise<Lease>;
   readonly keepRotated: (last: Lease, value: string) => Promise<void>;
+  readonly hiddenFromModel: (project: string) => Promise<ModelSecrets>;
   readonly fetch: Fetch;
   /** Only in the unlock agent. */
   readonly ask?: Person['ask'];

@@ -97,6 +97,16 @@ export class SignedRequest {
     ].flatMap((action) => /\w+/.exec(action)?.[0].replace(/^/, `${this.servicePath}/`) ?? []);
   }
 
+  /** From now on it signs for this body. */
+  withBody(head: Head, body: Buffer): Head {
+    this.payloadHash = hash('sha256', body);
+    const stated = ([name, value]: Header): Header => [
+      name,
+      name.toLowerCase() === PAYLOAD_HASH ? this.payloadHash : value,
+    ];
+    return { ...head, headers: head.headers.map(stated) };
+  }
+
   async signerAmong(handles: readonly Handle[]): Promise<Handle | undefined> {
     for (const handle of handles)
       if ((await this.authorization(this.head, handle.id)).endsWith(`=${this.claims.signature}`)) return handle;

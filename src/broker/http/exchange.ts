@@ -8,7 +8,15 @@ import { tokenSwapFor } from '../oauth/exchange.js';
 import { drained } from '../streams.js';
 import { endToEnd, type Header, pairsOf, responseHead, without } from './headers.js';
 import { Ledger } from './ledger.js';
-import { hasBodyOf, headOf, type Outgoing, outgoingOf, signedOutgoingOf, withCheckedLength } from './request.js';
+import {
+  filteredOutgoingOf,
+  hasBodyOf,
+  headOf,
+  type Outgoing,
+  outgoingOf,
+  signedOutgoingOf,
+  withCheckedLength,
+} from './request.js';
 import { type Reply, replyOf, untouched } from './response.js';
 import { splice } from './splice.js';
 import { type Head, Swapper } from './swap.js';
@@ -28,6 +36,7 @@ export class Exchange {
   private ledger?: Ledger;
   /** Whether a secret may go to this host, which could then echo it. */
   private isSearched = false;
+  private isForModel = false;
 
   constructor(
     private readonly parts: Parts,
@@ -77,16 +86,23 @@ export class Exchange {
     await keeper.refresh(head.destination);
     this.isSearched = egress.hasSecretFor(head.destination);
     const signed = swapper.signers.length > 0 && (await import('../aws/index.js')).SignedRequest.of(head);
+    const { model } = this.parts;
+    this.isForModel = model?.covers(head.destination, head.path) ?? false;
+    const filter = (body: Buffer): Promise<Buffer> =>
+      model!.withoutValues(body, head.destination, this.request.headers['content-encoding']);
     const outgoing = await (signed
-      ? signedOutgoingOf(this.request, swapper, signed)
-      : outgoingOf(this.request, swapper, this.isSearched));
+      ? signedOutgoingOf(this.request, swapper, signed, this.isForModel ? filter : undefined)
+      : this.isForModel
+        ? filteredOutgoingOf(this.request, swapper, this.isSearched, filter)
+        : outgoingOf(this.request, swapper, this.isSearched));
     await requireListed(this.parts, head);
     await permit(this.parts, swapper, outgoing.body instanceof Buffer, () => closingOf(this.response));
     if (!this.early) return withCheckedLength(outgoing, this.request);
     // Compressed messages could not be searched.
-    const kept = this.isSearched
-      ? without(outgoing.head.headers, /^sec-websocket-extensions$/i)
-      : outgoing.head.headers;
+    const kept =
+      this.isSearched || this.isForModel
+        ? without(outgoing.head.headers, /^sec-websocket-extensions$/i)
+        : outgoing.head.headers;
     return { head: { ...outgoing.head, headers: [...kept, ['Connection', 'Upgrade'], ['Upgrade', 'websocket']] } };
   }
 
@@ -130,7 +146,7 @@ export class Exchange {
     this.sent = undefined;
     this.ledger?.report('ok', 101);
     client.write(responseHead(101, reason, headers));
-    if (!this.isSearched) {
+    if (!this.isSearched && !this.isForModel) {
       client.write(rest);
       server.write(early);
       return void splice(client, server);

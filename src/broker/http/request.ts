@@ -4,6 +4,7 @@ import { Readable } from 'node:stream';
 import type { SignedRequest } from '../aws/index.js';
 import type { Handle } from '../handles.js';
 import { type Destination, destinationOf, formatHost, isLoopback } from '../hosts.js';
+import { MAX_MODEL_BYTES, tooLargeForModel } from '../model/limit.js';
 import { Refusal } from '../refusal.js';
 import { SIGNS } from '../rules.js';
 import { decodableOf } from './codings.js';
@@ -15,12 +16,16 @@ export const MAX_SWAPPED_BODY_BYTES = 1024 * 1024;
 /** For a signed request that does not state its body's hash. Lambda takes 50 MB of code, in base64. */
 const MAX_SIGNED_BODY_BYTES = 70 * 1024 * 1024;
 
+export const ABOUT_THE_CONTENT = /^(?:content-(?:encoding|md5|digest)|(?:repr-)?digest)$/i;
 export const RANGES = /^(?:if-|request-|x-ms-)?range$/i;
 
 export interface Outgoing {
   readonly head: Head;
   readonly body?: Buffer | Readable;
 }
+
+/** Takes the values out of a body for a model. It returns the same buffer if there are none. */
+export type BodyFilter = (body: Buffer) => Promise<Buffer>;
 
 /** `tunnel` is the target of the CONNECT that it came through. Without one, it must give a whole URL. */
 export function headOf(request: IncomingMessage, tunnel?: Destination): Head {
@@ -64,16 +69,20 @@ export async function signedOutgoingOf(
   request: IncomingMessage,
   swapper: Swapper,
   signed: SignedRequest,
+  filter?: BodyFilter,
 ): Promise<Outgoing> {
   const isRuled = swapper.hasRuleFor(signed.servicePath);
-  const isRead = signed.needsBody(isRuled) && hasBodyOf(request);
-  const whole = isRead ? await smallBodyOf(request, MAX_SIGNED_BODY_BYTES) : undefined;
-  if (isRead && !whole) throw new Refusal(403, 'This request is too large to sign.', 'Upload it to S3 first.');
-  swapper.otherPaths = signed.take(whole, isRuled);
+  const isRead = (filter ?? signed.needsBody(isRuled)) && hasBodyOf(request);
+  const sent = isRead ? await smallBodyOf(request, MAX_SIGNED_BODY_BYTES) : undefined;
+  if (isRead && !sent) throw new Refusal(403, 'This request is too large to sign.', 'Upload it to S3 first.');
+  swapper.otherPaths = signed.take(sent, isRuled);
   swapper.keepsPath = signed.isForS3;
   const signer = await signed.signerAmong(swapper.signers);
   const key = signer && swapper.keyOf(signer);
-  const { head, body } = await outgoingOf(request, swapper, true, { whole });
+  const whole = sent && filter ? await filter(sent) : sent;
+  if (whole !== sent && key === undefined) throw signatureBroken();
+  const { head: unsigned, body } = await outgoingOf(request, swapper, true, { whole, isSigned: true });
+  const head = whole === sent ? unsigned : signed.withBody(asChanged(unsigned), whole!);
   if (key === undefined) return { head, body };
   const authorization = await signed.authorization(head, key);
   const headers = head.headers.map(([name, value]): Header => [
@@ -88,6 +97,30 @@ export async function signedOutgoingOf(
   );
   return { head: { ...head, headers }, body: Readable.from(chunks, { objectMode: false }) };
 }
+
+/** The same for a request to a model. */
+export async function filteredOutgoingOf(
+  request: IncomingMessage,
+  swapper: Swapper,
+  isSearched: boolean,
+  filter: BodyFilter,
+): Promise<Outgoing> {
+  if (!hasBodyOf(request)) return outgoingOf(request, swapper, isSearched);
+  const sent = await smallBodyOf(request, MAX_MODEL_BYTES);
+  if (!sent) throw tooLargeForModel();
+  const whole = await filter(sent);
+  if (whole !== sent && request.headers.authorization?.startsWith('AWS4-')) throw signatureBroken();
+  const { head, body } = await outgoingOf(request, swapper, isSearched, { whole });
+  return { head: whole === sent ? head : asChanged(head), body };
+}
+
+const signatureBroken = (): Refusal =>
+  new Refusal(
+    403,
+    'This request to a model holds a secret, and taking it out would break the signature. Use a Bedrock API key, or run `tvault protect AWS_SECRET_ACCESS_KEY` so that the broker can sign.',
+  );
+
+const asChanged = (head: Head): Head => ({ ...head, headers: without(head.headers, ABOUT_THE_CONTENT) });
 
 /**
  * A body that is longer or shorter than it says would put a request inside another, with the next one's value as its data.
@@ -109,12 +142,12 @@ export function withCheckedLength({ head, body }: Outgoing, request: IncomingMes
   return { head, body: body instanceof Readable ? Readable.from(counted(body), { objectMode: false }) : body };
 }
 
-/** `signed` is given for such a request, with its body if that has been read. */
+/** `read` has the body if that has been read already. */
 export async function outgoingOf(
   request: IncomingMessage,
   swapper: Swapper,
   isSearched: boolean,
-  signed?: { whole?: Buffer },
+  read: { whole?: Buffer; isSigned?: true } = {},
 ): Promise<Outgoing> {
   const isChunked = request.headers['transfer-encoding'] !== undefined;
   const hasBody = hasBodyOf(request);
@@ -122,7 +155,7 @@ export async function outgoingOf(
 
   const type = hasBody && typeOf(request);
   const [isSwappable, { isSingledOut }] = [type && swapper.fieldsOf('body').length > 0, swapper];
-  const whole = signed?.whole ?? (hasBody && (isSwappable || isSingledOut) ? await smallBodyOf(request) : undefined);
+  const whole = read.whole ?? (hasBody && (isSwappable || isSingledOut) ? await smallBodyOf(request) : undefined);
   if (isSingledOut) swapper.noteBody(hasBody ? whole : Buffer.alloc(0), hasBody && mayHideFields(request, whole));
   if (whole) body = type && isSwappable ? swapper.swapBody(whole, type) : whole;
   const head = swapper.swapHead();
@@ -143,7 +176,7 @@ export async function outgoingOf(
     headers.push(['TE', 'trailers'], ['Connection', 'TE']);
   // A slice of a response could hold a slice of the value.
   // AWS's clients need ranges for any large download, and its signing key is never sent.
-  if ([...swapper.swapped].some((handle) => !signed || !isForAws(handle))) headers = without(headers, RANGES);
+  if ([...swapper.swapped].some((handle) => !read.isSigned || !isForAws(handle))) headers = without(headers, RANGES);
   return { head: { ...head, headers }, body };
 }
 

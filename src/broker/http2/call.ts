@@ -13,10 +13,11 @@ import { formatHost } from '../hosts.js';
 import { type Chunks, only, takeUpTo } from '../http/codings.js';
 import { type Header, pairsOf, without } from '../http/headers.js';
 import { Ledger } from '../http/ledger.js';
-import { checkHost, RANGES } from '../http/request.js';
+import { ABOUT_THE_CONTENT, checkHost, RANGES } from '../http/request.js';
 import { type Head, Swapper } from '../http/swap.js';
 import type { Upstream } from '../http/upstream.js';
 import { Lasting } from '../lasting.js';
+import { MAX_MODEL_BYTES, tooLargeForModel } from '../model/limit.js';
 import { MAX_ANSWER_BYTES, tokenSwapFor } from '../oauth/exchange.js';
 import { asRefusal, Refusal, REFUSAL_HEADER, renderRefusal } from '../refusal.js';
 import { isGrpc, messagesWithoutEchoes, statusOf } from './grpc.js';
@@ -83,14 +84,15 @@ export class Call {
     stream.on('trailers', (_: unknown, __: unknown, raw: string[]) => (trailers = pairsOf(raw)));
     stream.once('close', () => sent?.close(constants.NGHTTP2_CANCEL));
     try {
-      const headers = await this.prepare();
+      const { headers, body } = await this.forModel(await this.prepare());
       lasting.add(swapper.swapped);
       const session = await sessionOf(swapper.swapped.size > 0 ? parts.upstream : parts.otherUpstream);
       if (stream.destroyed) return;
       const hasBody = !stream.endAfterHeaders;
       const request = (sent = session.request(headers, { endStream: !hasBody, waitForTrailers: hasBody }));
       request.on('error', () => undefined).on('wantTrailers', () => sendTrailers(request, asObject(trailers)));
-      if (hasBody) stream.pipe(request);
+      if (body) request.end(body);
+      else if (hasBody) stream.pipe(request);
       await this.reply(request);
     } catch (error) {
       sent?.close(constants.NGHTTP2_CANCEL);
@@ -118,6 +120,20 @@ export class Call {
       ...asObject(without(headers, /^host$/)),
       [this.isGrpc ? 'grpc-accept-encoding' : 'accept-encoding']: 'identity',
     };
+  }
+
+  /** A model's request is read whole, to take the values out. */
+  private async forModel(headers: OutgoingHttpHeaders): Promise<{ headers: OutgoingHttpHeaders; body?: Buffer }> {
+    const [{ model }, { destination, path }] = [this.parts, this.swapper.head];
+    if (this.stream.endAfterHeaders || !model?.covers(destination, path)) return { headers };
+    if (this.isGrpc)
+      throw new Refusal(403, 'Secrets cannot be taken out of a gRPC call to a model.', 'Use its HTTP API.');
+    const { whole } = await takeUpTo(this.stream.iterator({ destroyOnReturn: false }), MAX_MODEL_BYTES);
+    if (!whole) throw tooLargeForModel();
+    const body = await model.withoutValues(whole, destination, headers['content-encoding'] as string | undefined);
+    if (body === whole) return { headers, body };
+    const kept = Object.entries(headers).filter(([name]) => !ABOUT_THE_CONTENT.test(name));
+    return { headers: { ...Object.fromEntries(kept), 'content-length': body.length }, body };
   }
 
   private async reply(sent: ClientHttp2Stream): Promise<void> {

@@ -43,18 +43,20 @@ export function carryWebSocket(
     }
   }
 
+  async function outgoing(sent: Buffer, isText: boolean): Promise<Buffer> {
+    const { model } = parts;
+    const isForModel = model?.covers(head.destination, head.path);
+    if (isForModel) await keeper.refresh();
+    const data = isForModel ? await model!.withoutValues(sent, head.destination) : sent;
+    return isText && data.length <= MAX_SWAPPED_BODY_BYTES ? swapInMessage(data) : data;
+  }
+
   const lasting = new Lasting(
     () => keeper.refresh(),
     () => end('A handle of this connection has ended, or its secret has changed.'),
   );
   lasting.add(handshake.swapped);
-  const end = relayMessages(
-    {
-      ...client,
-      change: (data, isText) => (isText && data.length <= MAX_SWAPPED_BODY_BYTES ? swapInMessage(data) : data),
-    },
-    { ...server, change: (data) => echoes().inWhole(data) },
-  );
+  const end = relayMessages({ ...client, change: outgoing }, { ...server, change: (data) => echoes().inWhole(data) });
   void finished(client.socket)
     .catch(() => server.socket.destroy())
     .finally(() => lasting.close());

@@ -1,5 +1,6 @@
 import { errors } from '../../errors.js';
 import { hasBrokenPlaceholder } from '../../formats/placeholders.js';
+import { agentIn } from '../../integrations/recognize.js';
 import type { Secret } from '../../redact/secret.js';
 import { childEnvironment } from '../../run/environment.js';
 import type { RunWishes } from '../../runtime/plan.js';
@@ -32,6 +33,8 @@ export async function runWishesOf(
     files: invocation.list('file'),
     sandbox: sandboxOf(invocation),
     broker: brokerSettingsOf(invocation),
+    agent: agentIn(shellText ?? args),
+    modelHosts: invocation.list('model-host'),
     settings: await settingsOf(invocation),
     allowedProjects: invocation.list('allow-project'),
     redact: !invocation.has('no-redact'),

@@ -69,6 +69,12 @@ export const USE_COMMANDS = [
       ...HANDLE_LIMITS,
       ...EGRESS,
       {
+        name: 'model-host',
+        value: 'HOST',
+        description: 'Take every value out of what the command sends there, as is done for a known coding agent',
+        repeatable: true,
+      },
+      {
         name: 'keep-env',
         value: 'NAME',
         description: "Let your own variable win over the vault's, and pass it on even where it would be withheld",

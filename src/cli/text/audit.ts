@@ -11,7 +11,7 @@ export function rowOf(entry: Entry, key?: string): string[] {
   const through = [front_end, entry.agent ?? client, via === 'agent' && 'agent'].filter(Boolean).join(', ');
   const wantedFirst = names.toSorted((a, b) => Number(b === key) - Number(a === key));
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
-  const request = host && `${method} ${host}${path} ${status ?? ''}${echoed ? ` echoed ${echoed.join(', ')}` : ''}`;
+  const request = method && `${method} ${host}${path} ${status ?? ''}${echoed ? ` echoed ${echoed.join(', ')}` : ''}`;
   return [
     localTime(time, true),
     action,
@@ -22,6 +22,7 @@ export function rowOf(entry: Entry, key?: string): string[] {
     [
       program,
       request,
+      entry.hidden && `kept ${entry.hidden.join(', ')} from ${host}`,
       entry.missing_in && `lacks --in ${entry.missing_in.join(' --in ')}`,
       entry.approval && `approval ${entry.approval}`,
     ]

@@ -4,6 +4,7 @@ import type { CallerName } from '../../audit/log.js';
 import { tryToRecord } from '../../audit/record.js';
 import type { Lease } from '../../broker/handles.js';
 import type { WayOut } from '../../broker/http/way-out.js';
+import type { ModelSecrets } from '../../broker/model/index.js';
 import type { Question } from '../../broker/questions.js';
 import { asTvaultError, errors, tvault, type TvaultError } from '../../errors.js';
 import { inShell } from '../../remedies.js';
@@ -18,6 +19,7 @@ import { referencesAmong } from '../items/references.js';
 import { dueLoginsAmong, storeRotated } from '../links/logins.js';
 import type { Scope } from '../projects/scope-name.js';
 import { startScope } from '../projects/scopes.js';
+import { hiddenFromModel } from '../use/hiding.js';
 import { Approvals } from './approvals.js';
 import { ALL_PERMISSIONS, authorize, type Caller, hasRight } from './caller.js';
 import { visibilityUnder } from './policy.js';
@@ -103,6 +105,11 @@ export class Gate {
   /** For a broker whose request made a server replace this refresh token. No message leads here either. */
   async keepRotated(last: Lease, value: string, name: CallerName): Promise<void> {
     await this.refreshing(last.holder, name, (context) => storeRotated(context, last, value));
+  }
+
+  /** For a broker that hides values from a model, when the vault has changed. Nothing of it leaves that broker. */
+  hiddenFromModel(project: string): ModelSecrets {
+    return hiddenFromModel(this.contextFor(project), () => false);
   }
 
   /** It differs for another vault, and after a new key. */

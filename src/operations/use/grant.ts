@@ -20,13 +20,15 @@ import { hasSelectors, select, type Selectors } from '../items/selection.js';
 import { expiredAmong } from '../links/logins.js';
 import { requireNotHostOnly } from '../projects/scopes.js';
 import { chooseFiles, giveFiles } from './given-files.js';
-import { hiddenFromChild } from './hiding.js';
+import { hiddenFromChild, hiddenFromModel } from './hiding.js';
 import { type Leased, leasedOf, leaseOf, standInFor } from './lease.js';
 
 export interface RunRequest extends Selectors {
   readonly argv: readonly string[];
   readonly redact: boolean;
   readonly mode: Mode;
+  /** The broker will hide values in what the command sends to a model. */
+  readonly hasModel?: boolean;
   /** For the audit log. */
   readonly program: string;
   /** The secrets that a shell text asks for; absent if it has no placeholder. */
@@ -126,7 +128,10 @@ export function grantToChild(context: ReadContext, request: RunRequest): NeedsVa
     return {
       variables,
       files,
-      ...leasedOf([...handles.values()]),
+      ...leasedOf(
+        [...handles.values()],
+        request.hasModel ? hiddenFromModel(context, (record) => records.has(record)) : undefined,
+      ),
       references: (policy ? contents.unrestricted(() => itemsIn(contents)) : given).flatMap(
         ({ record }) => record.ref ?? [],
       ),

@@ -1,5 +1,6 @@
 // Which values are kept out of output, and which of them in pieces too. A reference that was not fetched has none to hide.
 import { isUtf8 } from 'node:buffer';
+import type { ModelSecrets } from '../../broker/model/index.js';
 import { isTooCommonToHide } from '../../guess/hiding.js';
 import { hasRandomPart } from '../../guess/randomness.js';
 import type { Hidden } from '../../redact/hidden.js';
@@ -118,7 +119,23 @@ export function plainValuesOf({ contents, keys, project }: ReadContext): () => R
     ));
 }
 
-function hide(context: ReadContext, { everywhere, isGiven, nameOf }: Choice, alsoIn: readonly Item[] = []): Hidden {
+/** Those of every project, since an old .env file can be anywhere. They stay in the broker. */
+export function hiddenFromModel(context: ReadContext, isGiven: (record: ItemRecord) => boolean): ModelSecrets {
+  const choice = { everywhere: true, nameOf: unlessPlain };
+  return collect(context, { ...choice, isGiven: (version) => isGiven(version.record) && isWithinReach(version) });
+}
+
+interface Collected extends ModelSecrets {
+  readonly brokered: ReadonlySet<string>;
+  /** A value that was given is large. */
+  readonly isLarge: boolean;
+}
+
+function collect(
+  context: ReadContext,
+  { everywhere, isGiven, nameOf }: Choice,
+  alsoIn: readonly Item[] = [],
+): Collected {
   const plainValues = plainValuesOf(context);
   const elsewhere = alsoIn.map((found): Version => ({
     ...found,
@@ -154,13 +171,18 @@ function hide(context: ReadContext, { everywhere, isGiven, nameOf }: Choice, als
     secrets.push({ name, value, isGiven: isGiven(version), key: record.ref === undefined ? record : undefined });
   }
   const shown = secrets.some((secret) => secret.isGiven) ? [...plainValues()].filter(hasRandomPart) : [];
+  const isLarge = all.some((version) => version.record.value.length > LARGE_BYTES && isGiven(version));
+  return { secrets, shown, brokered, isLarge };
+}
+
+function hide(context: ReadContext, choice: Choice, alsoIn?: readonly Item[]): Hidden {
+  const { secrets, shown, brokered, isLarge } = collect(context, choice, alsoIn);
   // Another name may have had the same value.
   const isGuarded = (secret: Secret): boolean =>
     !!context.isDelegated && !secret.isGiven && !(secret instanceof FileSecret) && brokered.has(secret.value);
   const { true: guarded, false: rest = [] } = Object.groupBy(secrets, (secret) => String(isGuarded(secret)));
   // A process that stays keeps what it works out. The unlock agent then sends no value that was not given.
   // Taking a large value apart cannot be interrupted, so that is done before there is a command to pass signals to.
-  const isLarge = all.some((version) => version.record.value.length > LARGE_BYTES && isGiven(version));
   if (!context.isDelegated && !context.policy && !isLarge) return { secrets, shown };
   return {
     secrets: [],

@@ -1,6 +1,7 @@
 // What a broker is given of a brokered secret.
 import { newHandle } from '../../broker/handle-shape.js';
 import type { Lease } from '../../broker/handles.js';
+import type { ModelSecrets } from '../../broker/model/index.js';
 import { isPostgres, postgresRuleOf, urlWithHandle } from '../../broker/postgres/rule.js';
 import { errors, ledBy, tvault } from '../../errors.js';
 import { knownKeyOf } from '../../providers/index.js';
@@ -14,8 +15,15 @@ import { hasSelectors, select, type Selectors } from '../items/selection.js';
 import { expiredAmong, refreshDueOf } from '../links/logins.js';
 import { hiddenFromChild } from './hiding.js';
 
-/** Leases by their handles. The unlock agent keeps them, and gives its caller a ticket with which to start a broker there. */
-export type Custody = Guarded<ReadonlyMap<string, Lease>> | { readonly ticket: string; readonly release?: () => void };
+/** What a broker is given, and its caller must not have. */
+export interface Entrusted {
+  /** By their handles. */
+  readonly leases: ReadonlyMap<string, Lease>;
+  readonly model?: ModelSecrets;
+}
+
+/** The unlock agent keeps it, and gives its caller a ticket with which to start a broker there. */
+export type Custody = Guarded<Entrusted> | { readonly ticket: string; readonly release?: () => void };
 
 export interface Leased {
   readonly handles: readonly {
@@ -25,11 +33,14 @@ export interface Leased {
     readonly variable?: string;
     readonly standIn: string;
   }[];
-  /** Absent where there is no handle. */
+  /** Absent where there is no handle and no model. */
   readonly custody?: Custody;
 }
 
-export const leasedOf = (leases: readonly (readonly [handle: string, lease: Lease, variable?: string])[]): Leased => ({
+export const leasedOf = (
+  leases: readonly (readonly [handle: string, lease: Lease, variable?: string])[],
+  model?: ModelSecrets,
+): Leased => ({
   handles: leases.map(([handle, lease, variable]) => ({
     handle,
     name: lease.name,
@@ -37,13 +48,15 @@ export const leasedOf = (leases: readonly (readonly [handle: string, lease: Leas
     variable,
     standIn: standInFor(handle, lease),
   })),
-  custody: leases.length > 0 ? new Guarded(new Map(leases.map(([handle, lease]) => [handle, lease]))) : undefined,
+  custody:
+    leases.length > 0 || model
+      ? new Guarded({ leases: new Map(leases.map(([handle, lease]) => [handle, lease])), model })
+      : undefined,
 });
 
 export function leaseOf(context: ReadContext, found: Item, project: string): Lease {
   const { name, ref, expires_at } = found.record;
   const value = valueOf(context, found);
-  const known = knownKeyOf(name, value);
   return {
     project,
     holder: found.project,
@@ -51,7 +64,7 @@ export function leaseOf(context: ReadContext, found: Item, project: string): Lea
     value,
     ref,
     kind: found.kind,
-    form: known?.kind.shape === undefined ? undefined : [known.prefix, known.kind.shape],
+    form: formOf(name, value),
     rules: rulesOf(found.record),
     stamp: stampOf(found),
     isSealed: context.isSealed,
@@ -59,6 +72,13 @@ export function leaseOf(context: ReadContext, found: Item, project: string): Lea
     expires: expires_at === undefined ? undefined : Date.parse(expires_at),
     expired: expiredAmong(context, [found])[0],
   };
+}
+
+function formOf(name: string, value: string): Lease['form'] {
+  const { prefix = '', kind, service } = knownKeyOf(name, value) ?? {};
+  // Claude Code knows a key by its last 20 characters, and asks about each one that is new to it.
+  if (name === 'ANTHROPIC_API_KEY' || service?.title === 'Anthropic') return [prefix, 'x{73}_a_handle_of_tvault_AA'];
+  return kind?.shape === undefined ? undefined : [prefix, kind.shape];
 }
 
 /** What a command's variable holds: the handle, or a database's URL with the handle as its password. */

@@ -24,9 +24,9 @@ export function keptDictionariesFor(secrets: readonly Secret[], shown: readonly 
 let guardedAnalyser: Analyser | undefined;
 
 /** For values that never leave this process. Nor does its seed: with that, a caller could aim at single hashes. */
-export function guardedDictionaryOf(secrets: readonly Secret[]): Dictionary {
+export function guardedDictionaryOf(secrets: readonly Secret[], shown: readonly string[] = []): Dictionary {
   guardedAnalyser ??= new Analyser(process.getBuiltinModule('node:crypto').randomInt(2 ** 48 - 1));
-  return keptDictionaryOf(secrets, [], guardedAnalyser);
+  return keptDictionaryOf(secrets, shown, guardedAnalyser);
 }
 
 function keptDictionaryOf(secrets: readonly Secret[], shown: readonly string[], analyser?: Analyser): Dictionary {
