@@ -3,12 +3,27 @@ import type { Service } from './service.js';
 
 const common = {
   title: 'AWS',
-  hosts: ['*.amazonaws.com', '*.api.aws'],
+  // China and the European Sovereign Cloud have domains of their own.
+  hosts: [
+    '*.amazonaws.com',
+    '*.api.aws',
+    '*.amazonaws.com.cn',
+    '*.api.amazonwebservices.com.cn',
+    '*.amazonaws.eu',
+    '*.api.amazonwebservices.eu',
+  ],
   hostVariables: ['AWS_ENDPOINT_URL', 'AWS_ENDPOINT_URL_S3', 'AWS_ENDPOINT', 'S3_ENDPOINT'],
 };
 
 const MINTING = {
-  sts: ['AssumeRole', 'AssumeRoot', 'GetSessionToken', 'GetFederationToken'],
+  sts: [
+    'AssumeRole',
+    'AssumeRoot',
+    'GetSessionToken',
+    'GetFederationToken',
+    'GetDelegatedAccessToken',
+    'GetWebIdentityToken',
+  ],
   iam: [
     'CreateAccessKey',
     'CreateLoginProfile',

@@ -11,6 +11,7 @@ const under = (domain: string, labels: string): string[] => labels.split(/\s+/).
 
 export const SERVICES: readonly Service[] = [
   // Checked against the npm package openai. A bare `sk-` key is left alone, as many vendors' keys are kept under this name.
+  // Its client for the standard WebSocket, which cannot set headers, offers the key as a subprotocol.
   {
     title: 'OpenAI',
     names: named(/OPENAI_(?:API_|ADMIN_)?KEY/),
@@ -18,7 +19,8 @@ export const SERVICES: readonly Service[] = [
       { value: /^(?<prefix>sk-(?:proj|svcacct|admin)-)[\w-]{40,}$/, shape: 'x{156}' },
       { value: /^(?<prefix>sk-)[A-Za-z\d]{20,32}T3BlbkFJ[A-Za-z\d]{20}$/, shape: 'x{32}T3BlbkFJx{20}' },
     ],
-    hosts: ['api.openai.com', ...under('api.openai.com', 'us eu ae au in jp')],
+    hosts: ['api.openai.com', ...under('api.openai.com', 'us eu ae au ca gb in jp kr sg')],
+    places: ['header:sec-websocket-protocol'],
     mints: [
       'POST /v1/organization/admin_api_keys',
       'POST /v1/organization/projects/*/service_accounts',
@@ -27,22 +29,19 @@ export const SERVICES: readonly Service[] = [
       'POST /v1/realtime/transcription_sessions',
       'POST /v1/realtime/translations/client_secrets',
       'POST /v1/chatkit/sessions',
-      'POST /v1/webhook_endpoints/*/rotate_secret',
-      'POST /v1/organization/webhook_endpoints/*/rotate_secret',
+      'POST /v1/webhook_endpoints',
+      'POST /v1/organization/webhook_endpoints',
     ],
     hostVariables: ['OPENAI_BASE_URL'],
   },
-  // Checked against the npm package @anthropic-ai/sdk.
+  // Checked against the npm package @anthropic-ai/sdk. The prefixes `usr` and `svc`, of personal and service account keys, are as
+  // other clients know them.
   {
     title: 'Anthropic',
     names: named(/ANTHROPIC_(?:API_|ADMIN_(?:API_)?)KEY/),
-    keys: [{ value: /^(?<prefix>sk-ant-(?:api|admin)\d\d-)[\w-]{40,}$/, shape: 'x{93}AA' }],
+    keys: [{ value: /^(?<prefix>sk-ant-(?:api|admin|usr|svc)\d{0,2}-)[\w-]{40,}$/, shape: 'x{93}AA' }],
     hosts: ['api.anthropic.com'],
-    mints: [
-      '/v1/tunnels/*/reveal_token',
-      '/v1/tunnels/*/rotate_token',
-      '/v1/organizations/webhooks/*/regenerate_signing_secret',
-    ],
+    mints: ['/v1/tunnels/*/reveal_token', '/v1/tunnels/*/rotate_token', 'POST /v1/organizations/webhooks'],
     hostVariables: ['ANTHROPIC_BASE_URL'],
   },
   // Checked against the npm package @google/genai. Keys for Maps and Firebase look the same, so the name must fit.
@@ -55,7 +54,7 @@ export const SERVICES: readonly Service[] = [
     ],
     hosts: ['generativelanguage.googleapis.com'],
     places: ['query:key'],
-    mints: ['POST /*/auth_tokens', 'POST /*/interactions/*/auth_tokens'],
+    mints: ['POST /*/auth_tokens', 'POST /*/interactions/*/auth_tokens', 'POST /*/webhooks'],
     hostVariables: [
       'GOOGLE_GEMINI_BASE_URL',
       'GOOGLE_VERTEX_BASE_URL',
@@ -69,7 +68,7 @@ export const SERVICES: readonly Service[] = [
     names: named(/MISTRAL_API_KEY/),
     keys: [{ value: /^[A-Za-z\d]{32}$/, needsName: true, shape: 'x{32}' }],
     hosts: ['api.mistral.ai', 'api.eu.mistral.ai', 'api.us.mistral.ai'],
-    mints: ['POST /v1/client/sessions', '/v1/webhooks/*/signing-secret'],
+    mints: ['POST /v1/client/sessions', 'POST /v1/audio/sessions', '/v1/webhooks/*/signing-secret'],
   },
   // Checked against the npm package groq-sdk.
   {
@@ -96,12 +95,13 @@ export const SERVICES: readonly Service[] = [
     mints: ['POST /api/v1/keys', 'POST /api/v1/auth/keys'],
     hostVariables: ['OPENROUTER_BASE_URL'],
   },
-  // Checked against the npm package cohere-ai.
+  // Checked against the npm package cohere-ai, Cohere's Python SDK and its documentation.
   {
     title: 'Cohere',
     names: named(/(?:CO|COHERE)_API_KEY/),
     keys: [{ value: /^[A-Za-z\d]{40}$/, needsName: true, shape: 'x{40}' }],
-    hosts: ['api.cohere.com'],
+    hosts: ['api.cohere.com', 'api.cohere.ai'],
+    hostVariables: ['CO_API_URL'],
   },
   // Checked against Perplexity's documentation and the npm package @perplexity-ai/perplexity_ai.
   {
@@ -119,12 +119,12 @@ export const SERVICES: readonly Service[] = [
     keys: [{ value: /^(?<prefix>sk-)[\da-f]{32}$/, needsName: true, shape: 'x{32}' }],
     hosts: ['api.deepseek.com'],
   },
-  // Checked against the npm package together-ai.
+  // Checked against the npm package together-ai. Dedicated models are served at api-inference.
   {
     title: 'Together',
     names: named(/TOGETHER(?:_?AI)?_API_KEY/),
     keys: [{ value: /^(?<prefix>tgp_v1_)[\w-]{43}$/, shape: 'x{43}' }],
-    hosts: ['api.together.ai', 'api.together.xyz'],
+    hosts: ['api.together.ai', 'api.together.xyz', 'api-inference.together.ai'],
     hostVariables: ['TOGETHER_BASE_URL', 'TOGETHER_API_BASE_URL'],
   },
   // Checked against Fireworks' Python SDK, which gives no length for a key, so the name must fit.
@@ -152,26 +152,30 @@ export const SERVICES: readonly Service[] = [
     hosts: ['api.replicate.com'],
     mints: ['GET /v1/webhooks/default/secret'],
   },
-  // Checked against the npm package @elevenlabs/elevenlabs-js.
+  // Checked against the npm package @elevenlabs/elevenlabs-js. Its WebSockets spell the key's field in two ways.
   {
     title: 'ElevenLabs',
     names: named(/ELEVEN_?LABS_(?:XI_)?API_KEY/),
     keys: [{ value: /^(?<prefix>sk_)[\da-f]{48}$/, needsName: true, shape: 'x{48}' }],
     hosts: under('elevenlabs.io', 'api api.us api.eu.residency api.in.residency api.sg.residency'),
+    places: ['frame:xi-api-key', 'frame:xi_api_key'],
     mints: [
       'POST /v1/service-accounts',
       'POST /v1/single-use-token',
+      'POST /v1/workspace/webhooks',
       '/v1/convai/conversation/get-signed-url',
       '/v1/convai/conversation/token',
       '/v1/convai/realtime/client_secrets',
     ],
   },
-  // Checked against the npm package @deepgram/sdk.
+  // Checked against Deepgram's documentation and the npm package @deepgram/sdk. A WebSocket client that cannot set headers
+  // offers the key as a subprotocol.
   {
     title: 'Deepgram',
     names: named(/DEEPGRAM_API_KEY/),
     keys: [{ value: /^[\da-f]{40}$/, needsName: true, shape: 'x{40}' }],
-    hosts: ['api.deepgram.com', 'agent.deepgram.com'],
+    hosts: under('deepgram.com', 'api agent api.eu api.au api.in'),
+    places: ['header:sec-websocket-protocol'],
     mints: [
       'POST /v1/auth/grant',
       'POST /v1/projects/*/keys',
@@ -187,8 +191,10 @@ export const SERVICES: readonly Service[] = [
     hosts: [
       'huggingface.co',
       ...under('huggingface.co', 'router api-inference datasets-server'),
+      'endpoints.huggingface.co/api',
       'api.endpoints.huggingface.cloud',
     ],
+    mints: ['/api/settings/webhooks'],
     hostVariables: ['HF_ENDPOINT', 'HF_INFERENCE_ENDPOINT'],
   },
   // Checked against the npm package @tavily/core.
@@ -208,7 +214,12 @@ export const SERVICES: readonly Service[] = [
       { value: /^(?<prefix>ghs_)[\w.-]{36,}$/, shape: 'x{36}' },
       { value: /^(?<prefix>github_pat_)\w{82,}$/, shape: 'x{22}_x{59}' },
     ],
-    hosts: ['api.github.com', 'uploads.github.com', 'github.com'],
+    hosts: [
+      'api.github.com',
+      'uploads.github.com',
+      'github.com',
+      ...under('pkg.github.com', 'npm maven nuget rubygems'),
+    ],
     mints: [
       'POST /user/keys',
       'POST /user/gpg_keys',
@@ -240,6 +251,9 @@ export const SERVICES: readonly Service[] = [
       'POST /api/v4/users/*/personal_access_tokens',
       'POST /api/v4/users/*/impersonation_tokens',
       'POST /api/v4/users/*/keys',
+      'POST /api/v4/users/*/gpg_keys',
+      'POST /api/v4/service_accounts',
+      'POST /api/v4/applications',
       'POST /api/v4/runners',
       '/api/v4/projects/*/triggers',
       'POST /api/v4/projects/*/deploy_keys',
@@ -264,6 +278,9 @@ export const SERVICES: readonly Service[] = [
       'POST /v1/terminal/connection_tokens',
       'POST /v1/accounts/*/login_links',
       'POST /v1/account_sessions',
+      'POST /v1/account_links',
+      'POST /v2/core/account_links',
+      'POST /v1/customer_sessions',
       'POST /v1/webhook_endpoints',
       'POST /v2/core/event_destinations',
       'POST /v2/billing/meter_event_session',
@@ -282,6 +299,7 @@ export const SERVICES: readonly Service[] = [
     places: ['body:token'],
     mints: [
       '/api/oauth.v2.exchange',
+      '/api/oauth.v2.beginShortTokenRotation',
       '/api/tooling.tokens.rotate',
       '/api/apps.manifest.create',
       '/api/apps.auth.external.get',
@@ -297,8 +315,9 @@ export const SERVICES: readonly Service[] = [
     places: ['path'],
     mints: ['/*/getManagedBotToken', '/*/replaceManagedBotToken'],
   },
-  // Checked against Discord's documentation. This covers the REST API and not the gateway. A webhook comes with its token, so
-  // listing webhooks is held too.
+  // Checked against Discord's documentation. The wildcard stands for the gateway, where each session is told its own host for
+  // resuming. A webhook comes with its token, so reading one is held too. Editing one is not, as a bot edits its replies under
+  // the same path.
   {
     title: 'Discord',
     names: named(/DISCORD_(?:BOT_|API_)?TOKEN/),
@@ -309,8 +328,13 @@ export const SERVICES: readonly Service[] = [
         shape: 'MTAwMDAwMDAwMDAwMDAwMDAw.Gd{5}.x{38}',
       },
     ],
-    hosts: ['discord.com/api'],
-    mints: ['/api', '/api/*'].flatMap((api) => [`${api}/channels/*/webhooks`, `${api}/guilds/*/webhooks`]),
+    hosts: ['discord.com/api', '*.discord.gg'],
+    places: ['frame:d.token'],
+    mints: ['/api', '/api/*'].flatMap((api) => [
+      `${api}/channels/*/webhooks`,
+      `${api}/guilds/*/webhooks`,
+      `GET ${api}/webhooks`,
+    ]),
   },
   // Checked against the npm package twilio. The wildcards stand for its regions. The token also signs webhooks, which a command
   // cannot verify with a handle. An API key's secret is left out, as it signs access tokens.
@@ -320,9 +344,10 @@ export const SERVICES: readonly Service[] = [
     keys: [{ value: /^[\da-f]{32}$/, needsName: true, shape: 'x{32}' }],
     hosts: under(
       'twilio.com',
-      `api accounts bulkexports chat content conversations events flex-api iam insights intelligence knowledge lookups
-      marketplace memory messaging monitor notify numbers preview pricing proxy routes serverless studio supersim sync
-      taskrouter trunking trusthub verify video voice webhooks wireless *.us1 *.au1 *.ie1`,
+      `api accounts bulkexports chat content conversations events flex-api frontline-api iam insights intelligence
+      ip-messaging knowledge lookups marketplace memory messaging monitor notify numbers oauth preview preview-iam pricing
+      proxy routes serverless studio supersim sync taskrouter trunking trusthub verify video voice webhooks wireless
+      *.us1 *.au1 *.ie1`,
     ),
     mints: [
       '/2010-04-01/Accounts.json',
@@ -332,6 +357,7 @@ export const SERVICES: readonly Service[] = [
       'POST /v1/Keys',
       'POST /v1/AuthTokens',
       'POST /v1/Credentials/PublicKeys',
+      'POST /v1/Webhooks/SharedKeys',
       'POST /v2/Services/*/AccessTokens',
     ],
   },
@@ -341,15 +367,22 @@ export const SERVICES: readonly Service[] = [
     names: named(/SENDGRID_API_KEY/),
     keys: [{ value: /^(?<prefix>SG\.)[\w-]{22}\.[\w-]{43}$/, shape: 'x{22}.x{43}' }],
     hosts: ['api.sendgrid.com', 'api.eu.sendgrid.com'],
-    mints: ['POST /v3/api_keys', 'POST /v3/teammates', 'POST /v3/sso', 'POST /v3/partners/accounts/*/sso'],
+    mints: [
+      'POST /v3/api_keys',
+      'POST /v3/teammates',
+      'POST /v3/subusers',
+      'POST /v3/sso',
+      'POST /v3/partners/accounts/*/sso',
+    ],
   },
-  // Checked against the npm package resend, which gives no length for a key, so the name must fit.
+  // Checked against the npm package resend, which gives no length for a key, so the name must fit. A webhook's record shows its
+  // signing secret.
   {
     title: 'Resend',
     names: named(/RESEND_API_KEY/),
     keys: [{ value: /^(?<prefix>re_)\w{20,}$/, needsName: true, shape: 'x{8}_x{32}' }],
     hosts: ['api.resend.com'],
-    mints: ['POST /api-keys', 'POST /webhooks/*/signing-secret'],
+    mints: ['POST /api-keys', 'POST /webhooks', 'GET /webhooks/*'],
     hostVariables: ['RESEND_BASE_URL'],
   },
   // Checked against the npm package postmark. A token is a UUID, too short in each part for a shape. A server's record lists
@@ -362,7 +395,8 @@ export const SERVICES: readonly Service[] = [
     places: ['header:x-postmark-account-token'],
     mints: ['/server', '/servers'],
   },
-  // Checked against the npm package mailgun.js. Its webhook signing keys look the same, so the name must fit.
+  // Checked against the npm package mailgun.js and Mailgun's PHP SDK. Its webhook signing keys look the same, so the name must
+  // fit.
   {
     title: 'Mailgun',
     names: named(/MAILGUN_(?:API|SENDING)_KEY/),
@@ -371,17 +405,22 @@ export const SERVICES: readonly Service[] = [
       { value: /^[\da-f]{32}-[\da-f]{8}-[\da-f]{8}$/, needsName: true, shape: 'x{32}-x{8}-x{8}' },
     ],
     hosts: ['api.mailgun.net', 'api.eu.mailgun.net'],
-    mints: ['POST /v1/keys', 'POST /v3/domains/*/credentials', 'PUT /v3/domains/*/credentials'],
+    mints: [
+      'POST /v1/keys',
+      'POST /v3/domains/*/credentials',
+      'PUT /v3/domains/*/credentials',
+      '/v5/accounts/http_signing_key',
+    ],
   },
-  // Checked against Cloudflare's documentation and the npm package cloudflare. Its older keys have no prefix. The upload token
-  // of Pages is not held, as every deployment asks for one.
+  // Checked against Cloudflare's documentation and the npm packages cloudflare and wrangler. Its older keys have no prefix. The
+  // upload token of Pages is not held, as every deployment asks for one.
   {
     title: 'Cloudflare',
     names: named(/(?:CLOUDFLARE|CF)_API_(?:TOKEN|KEY)/),
     keys: [
       { value: /^(?<prefix>cf(?:ut|at|k)_)[A-Za-z\d]{40,}$/, shape: 'x{48}' },
       { value: /^[\w-]{40}$/, needsName: true, shape: 'x{40}' },
-      { value: /^[\da-f]{37}$/, needsName: true, shape: 'x{37}' },
+      { value: /^[\da-f]{37,45}$/, needsName: true, shape: 'x{37}' },
     ],
     hosts: ['api.cloudflare.com'],
     mints: [
@@ -396,10 +435,19 @@ export const SERVICES: readonly Service[] = [
       '/client/v4/accounts/*/images/v1/keys',
       '/client/v4/accounts/*/cfd_tunnel/*/token',
       '/client/v4/accounts/*/warp_connector/*/token',
-      '/client/v4/accounts/*/oauth_clients/*/rotate_secret',
-      '/client/v4/accounts/*/challenges/widgets/*/rotate_secret',
+      'POST /client/v4/accounts/*/oauth_clients',
+      '/client/v4/accounts/*/challenges/widgets',
+      '/client/v4/accounts/*/stream/webhook',
+      'POST /client/v4/accounts/*/containers/registries/*/credentials',
+      'POST /client/v4/accounts/*/mnm/vpc-flows/token',
+      'POST /client/v4/accounts/*/moq/relays/*/tokens',
     ],
-    hostVariables: ['CLOUDFLARE_BASE_URL'],
+    hostVariables: [
+      'CLOUDFLARE_BASE_URL',
+      'CLOUDFLARE_API_BASE_URL',
+      'CF_API_BASE_URL',
+      'CLOUDFLARE_COMPLIANCE_REGION',
+    ],
   },
   // Checked against the npm package @vercel/sdk. Each endpoint has its own version, for which the first `*` stands.
   {
@@ -421,6 +469,8 @@ export const SERVICES: readonly Service[] = [
       '/*/global-config/*/tokens',
       'POST /*/installations/*/credentials/rotate',
       'POST /*/kms/issuers/*/sign/token',
+      'POST /*/webhooks',
+      '/*/registrar/domains/*/auth-code',
     ],
   },
   // Checked against Netlify's notice of its token format and the npm packages netlify and @netlify/open-api.
@@ -436,12 +486,15 @@ export const SERVICES: readonly Service[] = [
       'POST /api/v1/oauth/tickets',
       'POST /api/v1/deploy_keys',
       '/api/v1/sites/*/build_hooks',
+      '/api/v1/sites/*/dev_server_hooks',
+      '/api/v1/sites/*/agent_runner_hooks',
+      '/api/v1/sites/*/database',
       '/api/v1/sites/*/ai-gateway/token',
       '/api/v1/accounts/*/ai-gateway/token',
     ],
     hostVariables: ['NETLIFY_API_URL'],
   },
-  // Checked against godo, DigitalOcean's Go client.
+  // Checked against godo and doctl, DigitalOcean's own clients. A database's record shows its password, so reading one is held.
   {
     title: 'DigitalOcean',
     names: named(/DIGITAL_?OCEAN_(?:ACCESS_|API_)?TOKEN/),
@@ -454,11 +507,14 @@ export const SERVICES: readonly Service[] = [
       '/v2/registries/*/docker-credentials',
       '/v2/kubernetes/clusters/*/kubeconfig',
       '/v2/kubernetes/clusters/*/credentials',
-      '/v2/databases/*/users',
-      '/v2/databases/metrics/credentials',
+      '/v2/databases',
+      '/v2/vector-databases/*/credentials',
+      '/v2/apps/*/components/*/reset_password',
+      'POST /v2/dedicated-inferences/*/tokens',
       '/v2/functions/namespaces/*/keys',
       '/v2/gen-ai/agents/*/api_keys',
     ],
+    hostVariables: ['DIGITALOCEAN_API_URL'],
   },
   // Checked against Sentry's documentation and the source of sentry-cli. An organization's token holds its slug and server, which
   // no handle can, so it has no shape and the command must be told the organization.
@@ -471,27 +527,42 @@ export const SERVICES: readonly Service[] = [
       { value: /^[\da-f]{64}$/, needsName: true, shape: 'x{64}' },
     ],
     hosts: ['sentry.io/api', 'us.sentry.io/api', 'de.sentry.io/api'],
+    mints: ['/api/0/projects/*/*/hooks'],
     hostVariables: ['SENTRY_URL'],
   },
-  // Checked against the npm package @datadog/datadog-api-client. The Agent's own intake hosts are left out. Listing keys can
-  // show them, so every method is held.
+  // Checked against Datadog's API clients, datadog-ci, dd-trace and the Agent's check of keys. The Agent's own intake hosts are
+  // left out. Listing keys can show them, so every method is held.
   {
     title: 'Datadog',
     names: named(/(?:DD|DATADOG)_(?:API|APP|APPLICATION)_KEY/),
     keys: [
+      { value: /^(?<prefix>ddapp_)[A-Za-z\d]{34}$/, shape: 'x{34}' },
       { value: /^[\da-f]{32}$/, needsName: true, shape: 'x{32}' },
       { value: /^[A-Za-z\d]{40}$/, needsName: true, shape: 'x{40}' },
     ],
     hosts: [
-      'datadoghq.com',
-      ...under('datadoghq.com', 'us3 us5 ap1 ap2 uk1'),
-      'datadoghq.eu',
-      'ddog-gov.com',
-      'us2.ddog-gov.com',
-    ].flatMap((site) => under(site, 'api http-intake.logs event-management-intake')),
+      ...[
+        'datadoghq.com',
+        ...under('datadoghq.com', 'us3 us5 ap1 ap2 uk1'),
+        'datadoghq.eu',
+        'ddog-gov.com',
+        'us2.ddog-gov.com',
+      ].flatMap((site) =>
+        under(
+          site,
+          `api http-intake.logs event-management-intake sourcemap-intake ci-intake citestcycle-intake citestcov-intake
+          llmobs-intake instrumentation-telemetry-intake`,
+        ),
+      ),
+      '*.oncall.datadoghq.com',
+      '*.oncall.datadoghq.eu',
+      'browser-intake-datadoghq.eu',
+      ...['', 'us3-', 'us5-', 'ap1-', 'ap2-'].map((site) => `browser-intake-${site}datadoghq.com`),
+    ],
     mints: [
       '/api/v1/api_key',
       '/api/v1/application_key',
+      'POST /api/v1/org',
       '/api/v2/api_keys',
       '/api/v2/application_keys',
       '/api/v2/current_user/application_keys',
@@ -532,6 +603,7 @@ export const SERVICES: readonly Service[] = [
     names: named(/AIRTABLE_(?:API_KEY|PAT|(?:API_|(?:PERSONAL_)?ACCESS_)?TOKEN)/),
     keys: [{ value: /^(?<prefix>pat)[A-Za-z\d]{14}\.[\da-f]{64}$/, shape: 'x{14}.x{64}' }],
     hosts: ['api.airtable.com', 'content.airtable.com'],
+    mints: ['POST /v0/bases/*/webhooks'],
     hostVariables: ['AIRTABLE_ENDPOINT_URL'],
   },
 ];
