@@ -20,11 +20,11 @@ export class Egress {
   ) {}
 
   /** Whether a connection passes unopened. One that is refused is opened, so that its client can be told why. */
-  passesUntouched(destination: Destination, isModel = false): boolean {
-    if (isModel) return false;
+  passesUntouched(destination: Destination, hasHandle = false): boolean {
     if (this.options.tunnelled.some((rule) => reaches(rule, destination))) return true;
     // A client may speak plain HTTP inside a tunnel.
-    if (this.hasSecretFor(destination) || this.hasSecretFor({ ...destination, secure: false })) return false;
+    if (hasHandle || this.hasSecretFor(destination) || this.hasSecretFor({ ...destination, secure: false }))
+      return false;
     const isWhole = (rule: HostRule): boolean => rule.prefix === '' && reaches(rule, destination);
     return !this.options.listed || [...this.options.allowed, ...this.approved].some(isWhole);
   }

@@ -5,7 +5,7 @@ import { markerFor } from '../redact/marker.js';
 import type { Patterns } from '../redact/patterns.js';
 import type { Kind, Rules } from '../vault/records.js';
 import { patternFor } from './handle-shape.js';
-import type { HostRule } from './hosts.js';
+import { type Destination, type HostRule, reaches } from './hosts.js';
 import { spellingsOf } from './places.js';
 import { Refusal } from './refusal.js';
 import { httpHostsOf } from './rules.js';
@@ -134,6 +134,11 @@ export class Handles {
   revokeAll(by: string): void {
     for (const handle of this.byId.values()) handle.revokedBy ??= by;
     this.held.clear();
+  }
+
+  /** Revoked handles count, so that a request with one is told what happened. */
+  areFor(destination: Destination): boolean {
+    return this.byId.values().some(({ held }) => held.hosts.some((rule) => reaches(rule, destination)));
   }
 
   /** Finds handles in a request. */

@@ -31,6 +31,12 @@ export function asRefusal(error: unknown, host: string): Refusal {
       'For a private authority, set SSL_CERT_FILE or NODE_EXTRA_CA_CERTS where tvault starts, and unlock again there.';
     return new Refusal(502, `The certificate of ${host} cannot be verified (${code}), so nothing was sent.`, hint);
   }
+  if (code.endsWith('NO_APPLICATION_PROTOCOL'))
+    return new Refusal(
+      502,
+      `${host} speaks only HTTP/2, and the client offered HTTP/1.1 too.`,
+      'Have it offer HTTP/2 alone, as curl does with --http2-prior-knowledge.',
+    );
   return new Refusal(502, `The request to ${host} failed: ${reasonOf(errors?.[0] ?? error)}.`, 'Try again.');
 }
 

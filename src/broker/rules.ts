@@ -27,10 +27,12 @@ const FRAMING_HEADER = /^header:(?:host|content-(?:length|encoding)|transfer-enc
 export const SIGNS = 'aws-sigv4';
 
 /** Without these, such a secret could not work. */
-const PLACES_BY_NAME = new Map([
-  ['AWS_SECRET_ACCESS_KEY', [SIGNS]],
-  ['AWS_SESSION_TOKEN', ['header:x-amz-security-token']],
-]);
+const PLACES_BY_NAME: [RegExp, string[]][] = [
+  [/SECRET_ACCESS_KEY$/, [SIGNS]],
+  [/^AWS_SESSION_TOKEN$/, ['header:x-amz-security-token']],
+  [/CLIENT_SECRET$/, ['body:client_secret']],
+  [/REFRESH_TOKEN$/, ['body:refresh_token']],
+];
 
 /** What was asked for replaces that part of the rules, and the rest stay. Results are in one spelling. */
 export function changedRules(name: string, { hosts, methods, places, ask, deny }: Rules, previous: Rules = {}): Rules {
@@ -53,7 +55,7 @@ export function changedRules(name: string, { hosts, methods, places, ask, deny }
       : previous.methods,
     places: places
       ? checkList(places, 'none', checkPlace)
-      : (previous.places ?? (previous.hosts ? undefined : PLACES_BY_NAME.get(name))),
+      : (previous.places ?? (previous.hosts ? undefined : PLACES_BY_NAME.find(([names]) => names.test(name))?.[1])),
     ask: ask ? checkList(ask, 'none', (text) => checkEndpoint(text, '--ask')) : previous.ask,
     deny: deny ? checkList(deny, 'none', (text) => checkEndpoint(text, '--deny')) : previous.deny,
   };

@@ -253,3 +253,11 @@ test('it works in bubblewrap', async (context) => {
   });
   expect([stdout, api.requests[1].headers.authorization]).toEqual([HANDLE, TOKEN]);
 });
+
+test('a token can be revoked, but goes in a field named token nowhere else', async () => {
+  const { token, send, api } = await started(await brokered(issuing()));
+  const body = `token=${await token()}`;
+  for (const path of ['/oauth/revoke', '/revoke/../notes'])
+    await send(api.url + path, { method: 'POST', headers: FORM, body });
+  expect(api.requests.slice(1).map((each) => String(each.body))).toEqual([`token=${encodeURIComponent(TOKEN)}`, body]);
+});

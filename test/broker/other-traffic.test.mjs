@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { newCertificates } from '../support/api.mjs';
 import { brokered, brokeredByAgent, serve } from '../support/broker.mjs';
 import { OTHER } from '../support/gate.mjs';
-import { KEY, requirePrograms } from '../support/tvault.mjs';
+import { KEY, requirePrograms, TVAULT } from '../support/tvault.mjs';
 
 test.for(['http', 'https'])('a closed port fails over %s, for curl and for fetch', async (scheme, context) => {
   requirePrograms(context, 'curl');
@@ -113,4 +113,10 @@ test('what Connection names is dropped, and trailers and early hints pass, witho
     request.end();`;
   expect(await home.ok(['run', '--', 'node', '-e', script])).toBe('103,HANDLE\n,abc HANDLE\n');
   expect(api.requests[0].headers).not.toHaveProperty('x-hop');
+});
+
+test("after a lock, a secret's host is still opened, so that a request is told why it fails", async () => {
+  const { api, sh } = await brokered();
+  const script = `${TVAULT} lock; for _ in 1 2; do curl -s -H "Authorization: $KEY" $URL; done`;
+  expect([(await sh(script)).stdout.match(/was revoked/g), api.requests]).toMatchObject([{ length: 2 }, []]);
 });

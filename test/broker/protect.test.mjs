@@ -89,3 +89,17 @@ test.for([
   const { person } = await newVault();
   await expect(person('set', { name, value, hosts: ['a.test'] })).rejects.toThrow(reason);
 });
+
+test("a name says where its secret must go, and a database's password under another name is pointed out", async () => {
+  const names = { STORAGE_SECRET_ACCESS_KEY: KEY, GOOGLE_CLIENT_SECRET: `${KEY}b` };
+  const home = await homeWith({
+    ...names,
+    DATABASE_URL: `postgres://app:${KEY}c@db.test/shop`,
+    POSTGRES_PASSWORD: `${KEY}c`,
+  });
+  expect((await home.json(`protect ${Object.keys(names).join(' ')} --host api.test -y`)).protected).toMatchObject([
+    { places: ['body:client_secret'] },
+    { places: ['aws-sigv4'] },
+  ]);
+  expect(await home.ok('protect --dry-run')).toMatch(/password in DATABASE_URL.*\n +POSTGRES_PASSWORD/);
+});

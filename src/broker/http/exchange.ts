@@ -177,20 +177,7 @@ export class Exchange {
     const ended = body instanceof Buffer && this.end(body);
     this.ledger?.report('ok', answer.statusCode);
     await (ended || this.stream(body as Exclude<Reply['body'], Buffer>, answer));
-    this.explainUnswapped(answer.statusCode!);
-  }
-
-  private explainUnswapped(status: number): void {
-    const { swapped, unswapped, signers } = this.swapper!;
-    if (status === 403 && signers.length > 0 && /[?&](?:X-Amz-)?Signature=/.test(this.head!.query))
-      this.parts.notify(
-        'A presigned URL was refused. One that is made with a brokered key cannot work, since its signature is that of the handle.',
-      );
-    if (swapped.size > 0 && status < 400) return;
-    for (const [place, name] of unswapped)
-      this.parts.notify(
-        `${name} went to ${formatHost(this.head!.destination)} as a handle, since no rule names its place. If the API wants it there, add: --in ${place}`,
-      );
+    this.ledger!.explainUnswapped(answer.statusCode!);
   }
 
   /** An answer can come before the upload is over. Closing on a client that is still sending would lose it the answer. */

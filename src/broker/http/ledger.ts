@@ -1,5 +1,6 @@
-// What the audit log is told of one request, in HTTP/1.1 and HTTP/2 alike.
+// What the audit log and the user are told of one request, in HTTP/1.1 and HTTP/2 alike.
 import { isRefusal, type Parts, type Report } from '../core.js';
+import { formatHost } from '../hosts.js';
 import { Refusal } from '../refusal.js';
 import { Echoes } from './echoes.js';
 import type { Swapper } from './swap.js';
@@ -48,6 +49,19 @@ export class Ledger {
   /** For a response that broke off after its entry was written. */
   reportBreak(): void {
     if (this.swapper.swapped.size > 0) this.record({ action: 'request', echoed: [], outcome: 'failed' });
+  }
+
+  explainUnswapped(status: number): void {
+    const { swapped, unswapped, signers, head } = this.swapper;
+    if (status === 403 && signers.length > 0 && /[?&](?:X-Amz-)?Signature=/.test(head.query))
+      this.parts.notify(
+        'A presigned URL was refused. One that is made with a brokered key cannot work, since its signature is that of the handle.',
+      );
+    if (swapped.size > 0 && status < 400) return;
+    for (const [place, name] of unswapped)
+      this.parts.notify(
+        `${name} went to ${formatHost(head.destination)} as a handle, since no rule names its place. If the API wants it there, add: --in ${place}`,
+      );
   }
 
   private record(report: Omit<Report, 'head' | 'handles'>): void {

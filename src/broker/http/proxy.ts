@@ -158,9 +158,11 @@ export class Proxy {
       if (refusal || !url) throw refusal ?? new Refusal(400, 'CONNECT takes HOST:PORT.');
       const destination = destinationOf(url);
       if (early.length > 0) socket.unshift(early);
-      const direct = this.parts.egress.passesUntouched(destination, this.parts.model?.covers(destination))
-        ? await this.parts.otherUpstream.open(destination)
-        : undefined;
+      const { model, egress, handles } = this.parts;
+      const direct =
+        !model?.covers(destination) && egress.passesUntouched(destination, handles.areFor(destination))
+          ? await this.parts.otherUpstream.open(destination)
+          : undefined;
       socket.write(responseHead(200, 'Connection established', []));
       if (direct) this.explainWaitingToken();
       if (direct) splice(socket, direct);

@@ -4,6 +4,7 @@ import { markerFor } from '../../redact/marker.js';
 import { parseEndpoint, ruleFor } from '../endpoints.js';
 import { type Handle, type Handles, type Held, requireUsable } from '../handles.js';
 import { allows, type Destination, formatHost, reaches } from '../hosts.js';
+import { takesTokenField, TOKEN_FIELD } from '../oauth/issued.js';
 import { normalizedPath } from '../paths.js';
 import {
   isCredentialHeader,
@@ -154,7 +155,8 @@ export class Swapper {
       const { lease, hosts } = this.handles.byId.get(id)?.held ?? {};
       const isMeant =
         lease?.rules.places?.includes(place) && hosts?.some((rule) => reaches(rule, this.head.destination));
-      return isMeant ? this.valueAt(this.admit(id), place) : undefined;
+      const isStray = !!lease?.serial && place === TOKEN_FIELD && !takesTokenField(this.head.path);
+      return isMeant && !isStray ? this.valueAt(this.admit(id), place) : undefined;
     });
     const text = body.toString('latin1');
     return Buffer.from(

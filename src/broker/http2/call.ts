@@ -160,6 +160,7 @@ export class Call {
     );
     stream.on('wantTrailers', () => sendTrailers(stream, this.trailers));
     this.ledger.report('ok', Number(named[':status']));
+    this.ledger.explainUnswapped(Number(named[':status']));
     if (endStream) return void stream.unpipe().resume();
     const body = isGrpc(named['content-type'])
       ? messagesWithoutEchoes(sent, this.ledger.echoes)

@@ -2,8 +2,14 @@
 import type { Rules } from '../../vault/records.js';
 import type { Handle, Held, Lease } from '../handles.js';
 import type { HostRule } from '../hosts.js';
+import { normalizedPath } from '../paths.js';
 import type { Refusal } from '../refusal.js';
 import { commonRules, httpHostsOf, SIGNS } from '../rules.js';
+
+/** Where a token goes to be revoked or looked up. Any other API might publish a field of that name. */
+export const TOKEN_FIELD = 'body:token';
+export const takesTokenField = (path: string): boolean =>
+  /revo[ck]|introspect/i.test(normalizedPath(path).split('/').at(-1)!);
 
 let lastSerial = 0;
 
@@ -72,8 +78,8 @@ export class IssuedToken implements Held {
     if (this.known?.from.every((lease, at) => lease === from[at])) return this.known;
     const inherited = this.inheritedRules;
     const rules = this.refreshAt
-      ? { ...commonRules(inherited, { hosts: [this.refreshAt] }), places: ['body:refresh_token'] }
-      : { ...inherited, places: inherited.places?.filter((place) => place !== SIGNS) };
+      ? { ...commonRules(inherited, { hosts: [this.refreshAt] }), places: ['body:refresh_token', TOKEN_FIELD] }
+      : { ...inherited, places: [...(inherited.places?.filter((place) => place !== SIGNS) ?? []), TOKEN_FIELD] };
     const lease = { ...this.first, rules, stamp: JSON.stringify([this.first.stamp, rules]) };
     return (this.known = { from, lease, hosts: httpHostsOf(rules) });
   }

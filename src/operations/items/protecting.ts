@@ -82,11 +82,20 @@ function fateOf(
     return databaseFate(value ?? '', setting);
   }
   const service = value === undefined ? serviceNamed(name) : knownKeyOf(name, value)?.service;
-  if (hosts)
+  if (hosts) {
+    const asked = changedRules(name, { hosts });
+    const known = service && rulesFor(service);
+    return { service: service?.title ?? null, ...known, hosts: asked.hosts, places: known?.places ?? asked.places };
+  }
+  const url =
+    value &&
+    [...all.values()].find(
+      (other) =>
+        !other.record.ref && other.record.exposure !== 'brokered' && holdsPassword(keys.decryptText(other), value),
+    );
+  if (url)
     return {
-      service: service?.title ?? null,
-      ...(service && rulesFor(service)),
-      hosts: changedRules(name, { hosts }).hosts,
+      reason: `it is the password in ${url.record.name}, which is not safe while commands get this; delete it, or leave it out with --only`,
     };
   const named = serviceNamed(name);
   if (!service && USED_IN_PLACE.test(name))
@@ -106,6 +115,8 @@ function fateOf(
     };
   return { service: service.title, ...rulesFor(service) };
 }
+
+const holdsPassword = (url: string, password: string): boolean => isPostgres(url) && passwordIn(url) === password;
 
 function databaseFate(value: string, setting: (variable: string) => string | undefined): Fate {
   const query = new URLSearchParams({
