@@ -6,7 +6,7 @@ import { noCircles } from './scripts/no-circles.mjs';
 
 /** A folder imports only from its own layer and those below. */
 const LAYERS = [
-  ['cli', 'mcp', 'web', 'library'],
+  ['cli', 'mcp', 'web', 'library', 'hooks'],
   ['client'],
   ['daemon'],
   ['runtime'],

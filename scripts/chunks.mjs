@@ -3,6 +3,7 @@ import { rolldown } from 'rolldown';
 
 const ENTRIES = {
   cli: 'src/cli/main.ts',
+  hook: 'src/hooks/main.ts',
   parent: 'src/run/terminal/parent.ts',
   'late-writer': 'src/run/output/late-writer.ts',
 };
@@ -12,6 +13,8 @@ const ENTRIES = {
  * that they import, less what an earlier group has. The redactor's loops are fast only beside the memory that they read.
  */
 const GROUPS = {
+  base: ['errors', 'vault/folder', 'run/environment', 'operations/projects/current-project', 'system/blocking'],
+  connection: ['client/connection', 'formats/text'],
   command: ['cli/parse', 'cli/commands/index', 'cli/exit', 'cli/output', 'run/environment'],
   locked: ['cli/caller', 'cli/options/common'],
   client: ['cli/access', 'cli/text/project'],

@@ -40,6 +40,7 @@ export interface Subject {
   readonly names?: readonly string[];
   /** The project has no secret of that name, in use or deleted. */
   readonly isUnknown?: true;
+  readonly hasNearName?: boolean;
 }
 
 /** An error on its way to another process. `--json` and the broker's answers have only the first three. */

@@ -2,8 +2,10 @@ import { readFileSync } from 'node:fs';
 import { codingAgent } from '../integrations/recognize.js';
 import { ALL_PERMISSIONS, type Caller } from '../operations/gate/caller.js';
 import { readCatalog } from '../operations/gate/locked.js';
+import { titleOf } from '../operations/items/lookup.js';
 import { INSIDE_RUN } from '../run/environment.js';
 import type { Contents } from '../vault/contents.js';
+import { isScope } from '../vault/records.js';
 import type { Invocation } from './invocation.js';
 
 /** Whoever runs the command line, named after the program that called it, where the system says. */
@@ -21,3 +23,10 @@ export function cliCaller(): Caller {
 }
 
 export const catalogOf = ({ folder }: Invocation): Contents => readCatalog(folder, cliCaller());
+
+/** The vault is read only for a scope, and again only for one that is new. */
+export function projectTitles(invocation: Invocation): (project: string) => string {
+  const titles = new Map<string, string>();
+  return (project) =>
+    isScope(project) ? titles.getOrInsertComputed(project, () => titleOf(catalogOf(invocation), project)) : project;
+}

@@ -53,7 +53,7 @@ export interface Hooks {
   /** The answer for output that held values. `warning` is for the person, where it cannot be replaced. */
   replace(output: unknown, event: HookEvent, warning: string): object;
   /** The answer that tells the person something, and changes nothing. */
-  tell(text: string, event: HookEvent): object;
+  tell(text: string): object;
 }
 
 export interface Setup {
@@ -64,6 +64,8 @@ export interface Setup {
   /** What its hooks make sure of, and what they cannot. */
   readonly enforced: string;
   readonly notEnforced: string;
+  /** From the text of its settings files, and the path of the one that has tvault's hooks. */
+  readonly whyHooksAreOff?: (settings: readonly string[], path: string) => string | undefined;
   /** What a person must still do in the agent. */
   readonly nextStep?: string;
 }

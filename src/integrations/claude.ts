@@ -35,6 +35,9 @@ export const shellTrapFor = (hook: string): string => `__tvault_exit() {
 trap __tvault_exit EXIT
 `;
 
+/** A command can lead its output to a file of the user's, which must stay as it is. */
+export const isShellOutput = (path: string): boolean => /\/claude[^/]*\/.*\.output$/.test(path);
+
 export const CLAUDE: CodingAgent = {
   title: 'Claude Code',
   ownHosts: ['api.anthropic.com', 'platform.claude.com', 'claude.ai'],
@@ -69,7 +72,12 @@ export const CLAUDE: CodingAgent = {
       read(fields) {
         const event = toolEventOf(fields, PHASES);
         const savedAt = (event?.output as Fields | undefined)?.persistedOutputPath;
-        return event && { ...event, savedAt: typeof savedAt === 'string' ? savedAt : undefined };
+        return (
+          event && {
+            ...event,
+            savedAt: fields.tool_name === 'Bash' && typeof savedAt === 'string' ? savedAt : undefined,
+          }
+        );
       },
       refuse: denying,
       replace: (updatedToolOutput, { phase }, warning) =>
@@ -81,6 +89,10 @@ export const CLAUDE: CodingAgent = {
             },
       tell: asSystemMessage,
     },
+    whyHooksAreOff: (settings) =>
+      settings.some((text) => /"(?:disableAllHooks|allowManagedHooksOnly)"\s*:\s*true/.test(text))
+        ? 'a setting turns its hooks off'
+        : undefined,
     enforced: 'values are hidden in tool output, before the model and the transcript get it',
     notEnforced: 'files that you attach with @, and what you type or run with !, are sent as they are',
   },

@@ -23,7 +23,12 @@ export const CODEX: CodingAgent = {
   title: 'Codex',
   ownHosts: ['api.openai.com', 'chatgpt.com', 'auth.openai.com'],
   baseUrlVariables: /^(?:OPENAI|CODEX_OSS)_BASE_URL$/,
-  settingsFiles: (place) => [`${stateOf(place)}/*.toml`, `${place.folder}/.codex/config.toml`, '/etc/codex/*.toml'],
+  settingsFiles: (place) => [
+    `${stateOf(place)}/config.toml`,
+    `${stateOf(place)}/*.config.toml`,
+    `${place.folder}/.codex/config.toml`,
+    '/etc/codex/*.toml',
+  ],
   transcripts: (place) =>
     ['sessions', 'archived_sessions', 'history.jsonl', 'shell_snapshots', '*.sqlite*'].map(
       (name) => `${stateOf(place)}/${name}`,
@@ -53,6 +58,8 @@ export const CODEX: CodingAgent = {
       }),
       tell: asSystemMessage,
     },
+    whyHooksAreOff: (settings, path) =>
+      settings.some((text) => text.includes(`${path}:post_tool_use`)) ? undefined : 'its hooks have not been trusted',
     enforced: 'values are hidden from the model in the output of a tool that has finished',
     notEnforced:
       'a command that is still running is shown to the model as it is, and the saved session keeps all output',

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parseHost } from '../broker/hosts.js';
 import { errors, tvault, type TvaultError } from '../errors.js';
 import { readText } from '../formats/text.js';
-import { didYouMean } from '../names.js';
+import { didYouMean, matchesGlob } from '../names.js';
 import { NO_POLICY, type Policy } from '../operations/gate/policy.js';
 import { checkFolder } from '../vault/folder.js';
 
@@ -50,6 +50,7 @@ const REQUIRED: Record<string, Field> = {
 const FIELDS: Record<string, Field> = {
   ...REQUIRED,
   secrets_use_only: GLOBS,
+  secrets_keep: GLOBS,
   sandbox: ['bwrap or host', (value) => value === 'bwrap' || value === 'host'],
   allow_http: BOOLEAN,
   hosts_allow: ['a list of hosts, such as [registry.example.com]', listOf(isHost)],
@@ -116,6 +117,9 @@ max_reads_per_session: 0
 # Usable in a command, but never shown, exported or sealed.
 secrets_use_only: ["*"]
 
+# Never replaced, rolled back or deleted by a model. It can still add secrets, and change plain settings.
+secrets_keep: ["*"]
+
 # Run them in bubblewrap (Linux): no sight of the vault, and no network but the brokered secrets' hosts and these.
 # sandbox: bwrap
 # hosts_allow: [packages.example.com]
@@ -127,3 +131,14 @@ secrets_use_only: ["*"]
 # commands_allow:
 #   - [npm, test]
 `;
+
+/** An existing policy's text, so that it allows these projects too and keeps secrets, unless it says otherwise. */
+export async function extendedPolicy(text: string, policy: Policy, projects: readonly string[]): Promise<string> {
+  const missing = projects.filter((name) => !policy.projects_allow.some((glob) => matchesGlob(glob, name)));
+  const keeps = policy.secrets_keep ? '' : `${text.endsWith('\n') ? '' : '\n'}secrets_keep: ["*"]\n`;
+  if (missing.length === 0) return text + keeps;
+  const document = (await import('yaml')).parseDocument(text + keeps);
+  if (policy.projects_allow.length === 0) document.set('projects_allow', missing);
+  else for (const name of missing) document.addIn(['projects_allow'], name);
+  return document.toString({ flowCollectionPadding: false, lineWidth: 0 });
+}

@@ -34,11 +34,12 @@ const inToolWords: Wording = (remedy) => {
   }
   if (remedy.kind === 'in-shell') return `Change the arguments, or ask your human to do it in a shell. ${remedy.text}`;
   if (remedy.kind !== 'command') return undefined;
-  const words = remedy.words[0] === 'history' ? ['history'] : remedy.words;
+  const words = /^(?:history|request)$/.test(remedy.words[0]!) ? remedy.words.slice(0, 1) : remedy.words;
   return TOOLS.find(({ command }) => isDeepStrictEqual(command, words))?.name;
 };
 
 const ROOTS_PATIENCE_MS = 5000;
+const PROGRESS_MS = 2000;
 
 /** Serves until the client goes away. */
 export function serveMcp(setup: Setup): void {
@@ -56,6 +57,14 @@ function createServer(setup: Setup): Server {
   }));
 
   server.setRequestHandler('tools/call', async ({ params }, context) => {
+    const progressToken = params._meta?.progressToken;
+    let progress = 0;
+    // A client gives up on a call that is silent for long.
+    const reporting = setInterval(() => {
+      if (progressToken === undefined) return;
+      const report = { method: 'notifications/progress', params: { progressToken, progress: ++progress } } as const;
+      context.mcpReq.notify(report).catch(() => undefined);
+    }, PROGRESS_MS);
     try {
       const called = TOOLS.find(({ name }) => name === params.name);
       if (!called) throw errors.usage('There is no such tool.', 'List the tools again.');
@@ -78,6 +87,8 @@ function createServer(setup: Setup): Server {
         content: [{ type: 'text', text: JSON.stringify({ error: { code, message, hint } }) }],
         isError: true,
       };
+    } finally {
+      clearInterval(reporting);
     }
   });
   return server;
@@ -134,8 +145,12 @@ async function rootsOf(server: Server): Promise<string[]> {
   }
 }
 
+/** Gemini refuses this keyword, which says only that a record's keys are text. */
+const override = ({ jsonSchema }: { jsonSchema: { propertyNames?: unknown } }): void =>
+  void delete jsonSchema.propertyNames;
+
 const schemaOf = (schema: Tool['input']): { type: 'object' } =>
-  ({ ...toJSONSchema(schema, { io: 'input' }), $schema: undefined, type: 'object' }) as { type: 'object' };
+  ({ ...toJSONSchema(schema, { io: 'input', override }), $schema: undefined, type: 'object' }) as { type: 'object' };
 
 function describe({ name, description, right, input, output }: Tool): ListedTool {
   // Every other tool can overwrite or delete something.

@@ -44,7 +44,7 @@ export interface Tool {
   readonly name: string;
   readonly description: string;
   readonly right: Right;
-  /** The command that it stands for, where an error suggests that one. `history` is that with any name. */
+  /** The command that it stands for, where an error suggests that one. `history` and `request` stand with any name. */
   readonly command?: readonly string[];
   /** Without `project`, it covers every allowed one. */
   readonly spansProjects?: boolean;

@@ -16,6 +16,9 @@ export const UNDER_POLICY = '__vault_mcp';
 /** Holds the id of the run in its command, so that a tvault inside knows where it is. */
 export const INSIDE_RUN = '__vault_run';
 
+/** Names the socket on which a tvault inside a sandbox reaches its run. */
+export const INSIDE_SANDBOX = '__vault_sandbox';
+
 export const isWithheld = (variable: string): boolean =>
   (isWindows ? variable.toUpperCase() : variable).startsWith('TVAULT_') && !PASSED_ON.has(variable);
 

@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, writeSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readSync, readdirSync, readlinkSync, writeSync } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { libc, libcInBackground } from './libc.js';
 import { isLinux, isWindows } from './platform.js';
@@ -14,6 +14,7 @@ const memfdCreate = libc('int memfd_create(const char *name, int flags)');
 const F_DUPFD = 0;
 const F_SETFD = 2;
 const F_SETFL = 4;
+const F_GETPATH = 50;
 const F_SETPIPE_SZ = 1031;
 const FD_CLOEXEC = 1;
 const MFD_CLOEXEC = 1;
@@ -131,4 +132,13 @@ export function memoryFile(data: string | Buffer): number {
 export function readMemoryFile(fd: number): string {
   const bytes = Buffer.alloc(fstatSync(fd).size);
   return bytes.toString('utf8', 0, readSync(fd, bytes, 0, bytes.length, 0));
+}
+
+/** It throws for what is not a file, such as a pipe. */
+export function pathOfFile(fd: number): string {
+  if (!fstatSync(fd).isFile()) throw new Error('It is not a file.');
+  if (process.platform !== 'darwin') return readlinkSync(`/proc/self/fd/${fd}`);
+  const path = Buffer.alloc(1024);
+  fcntl(fd, F_GETPATH, 'void *', path);
+  return path.toString('utf8', 0, path.indexOf(0));
 }

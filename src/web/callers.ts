@@ -6,8 +6,11 @@ export const VAULT_PAGE: Caller = {
   permissions: { rights: ['names', 'write', 'organize'] },
 };
 
-/** Whoever has a link can store what its asker could. */
+/** Whoever has a link can store what its asker could, and replace what the asker must keep: the page says so first. */
 export const visitorFor = ({ name, permissions }: Caller): Caller => ({
   name: { ...name, front_end: 'web' },
-  permissions: { ...permissions, rights: permissions?.rights.filter((right) => right === 'write') ?? [] },
+  permissions: {
+    policy: permissions?.policy && { ...permissions.policy, secrets_keep: [] },
+    rights: permissions?.rights.filter((right) => right === 'write') ?? [],
+  },
 });

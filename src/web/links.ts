@@ -152,7 +152,7 @@ function write(link: Link, obtain: () => Promise<Entered> | Entered, notices: re
     return {
       page: noticePage(
         'done',
-        `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} now in project ${project}.`,
+        `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} now in project ${titleFor(link.offer)}.`,
         [...notices, 'You can close this page.'].join(' '),
       ),
     };
@@ -224,6 +224,9 @@ function render({ offer, url, expires }: Link, names: readonly string[], problem
     problem,
   });
 }
+
+const titleFor = ({ client, asker, project }: Offer): string =>
+  titleOf(readCatalog(client.settings.folder, { name: asker.name, permissions: { rights: ['names'] } }), project);
 
 function userName(): string {
   try {

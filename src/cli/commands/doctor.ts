@@ -22,6 +22,8 @@ import { olderCopiesIn } from '../../vault/older-format.js';
 import type { Call, Invocation } from '../invocation.js';
 import { asLines, counted, painter, printable } from '../output.js';
 import { selfTest } from '../self-test.js';
+import { findingFor } from '../setup/findings.js';
+import { agentsInUse } from '../setup/parts.js';
 import { untilWhen } from '../text/agent.js';
 
 interface Finding {
@@ -70,6 +72,12 @@ export async function doctor(invocation: Call<'doctor'>): Promise<void> {
       () => readPolicy(folder).then((policy) => (policy.is_default ? undefined : `valid, ${policy.access_mode}`)),
       'none, so MCP clients get no secrets; see `tvault mcp init`',
     );
+    for (const name of isWindows ? [] : agentsInUse())
+      await check(name, () => {
+        const { hint, ...finding } = findingFor(invocation, name);
+        findings.push({ name, ...finding, hint: hint && invocation.pasteable(hint) });
+        return '';
+      });
     await check('audit log', () => `can be written, ${Math.ceil(checkLog(folder) / 1024)} KiB`);
     await check('identities', () => checkIdentities(invocation, findings), 'there is no identity file');
     for (const path of olderCopiesIn(folder)) {

@@ -34,6 +34,7 @@ export const HANDLERS: { [Name in CommandName]: () => Promise<(invocation: Call<
   help: async () => (await import('./help.js')).help,
   docs: async () => (await import('./docs.js')).docs,
   completion: async () => (await import('./completion.js')).completion,
+  setup: async () => (await import('./use/setup.js')).setup,
   'mcp init': async () => (await import('./use/mcp-init.js')).init,
   mcp: async () => (await import('./use/mcp.js')).serve,
   'projects list': async () => (await import('./keep/projects.js')).list,

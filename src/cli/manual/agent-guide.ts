@@ -10,14 +10,14 @@ export const AGENT_GUIDE = {
     },
     {
       step: 'find a key by metadata',
-      why: 'Names and descriptions say which secret to use. Values are never shown or searched.',
+      why: 'Names, descriptions and hosts say which secret to use. Values are never shown or searched.',
       commands: ['tvault search stripe --json', 'tvault list --names-only --json', 'tvault check .env.example'],
     },
     {
       step: 'use the narrowest path',
       why: 'Give a command only what it needs, plain settings such as PGHOST included. generate replaces a name that exists. In the text of -c, put {{vault:NAME}} bare or in double quotes, never in single quotes.',
       commands: [
-        'tvault run --only DATABASE_URL --prefix PG -- npm run migrate',
+        'tvault run --only DATABASE_URL -- npm run migrate',
         `tvault run -c 'curl -H "Authorization: Bearer {{vault:API_KEY}}" https://api.example.com'`,
         'tvault generate SESSION_SECRET -d "Signs cookies"',
       ],
@@ -31,7 +31,7 @@ export const AGENT_GUIDE = {
   avoid: [
     'tvault get, env, export, open and run --no-redact: they put values in your context, so they wait for your human.',
     'Reading .env files. `tvault import` moves them in without showing them.',
-    'Asking your human to paste a secret or the passphrase. Run `tvault request NAME -d WHY` in the background, and give them its link.',
+    'Asking your human to paste a secret or the passphrase. Run `tvault request NAME -d WHY --host API_HOST` in the background, and give them its link.',
     'Values in arguments, files, commits or descriptions.',
     'Printing a value a few characters at a time, reversed or encrypted: redaction cannot follow that.',
     'Writing «vault:NAME» into a file in place of a value.',
@@ -40,10 +40,10 @@ export const AGENT_GUIDE = {
   errors: {
     format: 'With --json, one line on stderr: {"error":{"code","message","hint"}}. The hint says what to try next.',
     locked: 'Stop, and ask your human to run `tvault unlock` in their own terminal.',
-    agent_unreachable: 'Your own sandbox blocks tvault. Tell your human; unlocking will not help.',
+    agent_unreachable: 'Your own sandbox blocks tvault. Use the vault_ MCP tools, or tell your human.',
     approval_required: 'Give your human the command in the hint. Once they have approved, run yours again.',
     passphrase_required: 'Only your human can run this command.',
-    not_found: 'Check the suggestion in the message, or search.',
+    not_found: 'Check the suggestion in the message, search, or request it.',
     denied: 'Use the secret through tvault run.',
   },
   more: ['tvault help --json', 'tvault docs topics', 'tvault docs features'],

@@ -1,5 +1,5 @@
 import { OUTPUT_FORMATS } from '../../formats/format-names.js';
-import { EXPANSION, FORCE, IDENTITY, SELECTORS } from './shared.js';
+import { EXPANSION, FORCE, IDENTITY, SELECTORS, YES } from './shared.js';
 import type { CommandSpec, OptionSpec } from './spec.js';
 
 const INPUT_FORMAT = {
@@ -50,6 +50,14 @@ export const FILE_COMMANDS = [
       INPUT_FORMAT,
       { name: 'sealed', value: 'FILE', description: 'Import a sealed file, with its exposures', complete: 'file' },
       { ...IDENTITY, requires: 'sealed' },
+      {
+        name: 'mcp',
+        value: 'FILE',
+        description: "Move the secrets of an MCP client's servers in, and have those start under tvault run",
+        complete: 'file',
+        conflicts: ['file', 'env', 'format', 'sealed', 'overwrite'],
+      },
+      { ...YES, requires: 'mcp' },
       { name: 'dry-run', description: 'Report, and change nothing' },
       { name: 'overwrite', description: 'Replace values that differ; the old ones stay in the history' },
       ...EXPANSION,
@@ -70,6 +78,7 @@ export const FILE_COMMANDS = [
     examples: [
       ['tvault import', 'Move .env and .env.local into the vault'],
       ['tvault import --env production -p prod --dry-run', 'See what would be stored'],
+      ['tvault import --mcp .cursor/mcp.json', "Take the keys out of an MCP client's settings"],
     ],
     errors: ['not_found', 'busy'],
   },
@@ -151,8 +160,14 @@ export const FILE_COMMANDS = [
     actsOn: 'nothing',
     summary: 'Print a shell snippet that defines tvault_load',
     description:
-      '`tvault_load [PROJECT] [options of env]` then loads values into the current shell, where nothing redacts them.',
-    arguments: [{ name: 'SHELL', description: 'Where it goes', choices: ['bash', 'zsh', 'fish', 'direnv'] }],
+      '`tvault_load [PROJECT] [options of env]` then loads values into the current shell, where nothing redacts them. With the name of a coding agent, it is the hook that `tvault setup` installs, and answers one event on stdin.',
+    arguments: [
+      {
+        name: 'SHELL',
+        description: 'Where it goes',
+        choices: ['bash', 'zsh', 'fish', 'direnv', 'claude', 'codex', 'cursor', 'gemini', 'vscode'],
+      },
+    ],
     examples: [['eval "$(tvault hook bash)"', 'In ~/.bashrc']],
     needs: 'none',
   },

@@ -29,7 +29,7 @@ export const SECTIONS = {
   'Move in and out': FILE_COMMANDS,
   Projects: PROJECT_COMMANDS,
   'Teams and CI': SEALED_COMMANDS,
-  MCP: MCP_COMMANDS,
+  'Coding agents': MCP_COMMANDS,
   'History and audit': HISTORY_COMMANDS,
   'Look after the vault': VAULT_COMMANDS,
   Learn: LEARN_COMMANDS,

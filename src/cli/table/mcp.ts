@@ -1,6 +1,34 @@
+import { YES } from './shared.js';
 import type { CommandSpec } from './spec.js';
 
 export const MCP_COMMANDS = [
+  {
+    name: 'setup',
+    summary: 'Give your coding agents a skill, the MCP server and hooks that hide values',
+    description:
+      'Finds the agents in use, shows what it will change, and changes it once you agree. The hooks hide values in tool output, keep the agent from reading .env files and the vault, and refuse to write a marker over a value. Your other settings and comments stay.',
+    arguments: [
+      {
+        name: 'AGENT',
+        optional: true,
+        variadic: true,
+        description: 'By default, all that are in use',
+        choices: ['claude', 'codex', 'cursor', 'gemini', 'vscode'],
+      },
+    ],
+    options: [
+      { name: 'global', description: 'For every folder, and not only this one' },
+      { name: 'remove', description: 'Take back what setup has added' },
+      YES,
+    ],
+    examples: [
+      ['tvault setup', 'Set up the agents that you use, in this folder'],
+      ['tvault setup claude --global -y', 'Set up Claude Code everywhere'],
+    ],
+    needs: 'locked',
+    needsUnix: true,
+    errors: ['not_found', 'cancelled'],
+  },
   {
     name: 'mcp init',
     summary: 'Write an MCP policy, and show how to add the server',

@@ -132,6 +132,11 @@ export const USE_COMMANDS = [
         description: 'Scan every version of every file in the git repository',
         conflicts: ['staged', 'all'],
       },
+      {
+        name: 'transcripts',
+        description: 'Scan the conversations that coding agents have saved',
+        conflicts: ['staged', 'history', 'all'],
+      },
       FETCH,
       { name: 'all', description: 'Also scan what .gitignore ignores' },
     ],

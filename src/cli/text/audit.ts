@@ -5,7 +5,8 @@ const NAMES_SHOWN = 4;
 
 export const AUDIT_HEADING = ['TIME', 'ACTION', 'OUTCOME', 'PROJECT', 'RUN', 'THROUGH', 'FOR', 'NAMES'];
 
-export function rowOf(entry: Entry, key?: string): string[] {
+/** `titleOf` gives a scope's label in place of its project. */
+export function rowOf(entry: Entry, titleOf: (project: string) => string, key?: string): string[] {
   const { time, action, outcome, project, front_end, client, via, program, method, host, path, status, echoed } = entry;
   const names = [...entry.names, ...(entry.files ?? [])];
   const through = [front_end, entry.agent ?? client, via === 'agent' && 'agent'].filter(Boolean).join(', ');
@@ -16,7 +17,7 @@ export function rowOf(entry: Entry, key?: string): string[] {
     localTime(time, true),
     action,
     outcome,
-    project ?? '',
+    titleOf(project ?? ''),
     entry.run ?? '',
     through,
     [
@@ -33,4 +34,5 @@ export function rowOf(entry: Entry, key?: string): string[] {
 }
 
 /** For entries that come one at a time, and so cannot be aligned. */
-export const lineOf = (entry: Entry): string => `${printable(rowOf(entry).filter(Boolean).join('  '))}\n`;
+export const lineOf = (entry: Entry, titleOf: (project: string) => string): string =>
+  `${printable(rowOf(entry, titleOf).filter(Boolean).join('  '))}\n`;

@@ -10,6 +10,7 @@ export const REQUEST_TOOL = tool({
   description:
     'Get a one-time link on which your human enters a secret that you never see. It returns at once; vault_list_secrets shows when the value is there.',
   right: 'write',
+  command: ['request'],
   asksToOpen: true,
   input: {
     key: string(),

@@ -20,7 +20,7 @@ export const RUN_TOOL = tool({
     secrets: array(string()).describe('Default: the placeholders, else all').optional(),
     prefix: string().optional(),
     files: array(string()).describe('Credential files').optional(),
-    timeout_seconds: number().positive().max(3600).describe('Default 300').optional(),
+    timeout_seconds: number().min(0.001).max(3600).describe('Default 300').optional(),
     cwd: string().optional(),
   },
   output: {

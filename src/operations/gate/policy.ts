@@ -1,5 +1,5 @@
 // What an MCP client may do. Everything that is not allowed is denied.
-import { errors, type Subject, type TvaultError } from '../../errors.js';
+import { errors, ledBy, type Subject, tvault, type TvaultError } from '../../errors.js';
 import { matchesGlob } from '../../names.js';
 import type { Visibility } from '../../vault/contents.js';
 import type { Exposure } from '../../vault/records.js';
@@ -14,6 +14,7 @@ export interface Policy {
   readonly secrets_deny: readonly string[];
   readonly max_reads_per_session: number;
   readonly secrets_use_only?: readonly string[];
+  readonly secrets_keep?: readonly string[];
   readonly commands_allow?: readonly (readonly string[])[];
   readonly sandbox?: 'host' | 'bwrap';
   readonly allow_http?: boolean;
@@ -81,6 +82,15 @@ export const isSingledOut = ({ secrets_deny, secrets_use_only = [] }: Policy, na
 export function requireKeysAllowed(policy: Policy | undefined, names: readonly string[]): void {
   if (!policy || names.every((name) => visibilityUnder(policy).secret(name))) return;
   throw policyDenies(policy, 'this key', { names });
+}
+
+/** For a secret that is about to be replaced or deleted. A setting is no loss. */
+export function requireNotKept(policy: Policy | undefined, record?: { name: string; exposure: Exposure }): void {
+  if (!record || record.exposure === 'plain' || !fitsAny(policy?.secrets_keep, record.name)) return;
+  const hint = ledBy('To have your human enter a new value', tvault`request ${record.name}`);
+  throw errors.denied(`The MCP policy keeps ${record.name} from being replaced or deleted.`, hint, {
+    names: [record.name],
+  });
 }
 
 const WORD = /(?:'[^']*'|"(?:[^"\\$`]|\\["\\$`]|\\(?=[^\n"\\$`]))*"|\\[^\n]|[^\s'"\\;&|<>()$`])+/y;

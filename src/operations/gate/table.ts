@@ -26,12 +26,15 @@ import { sealValues } from '../transfer/seal.js';
 import { grantToChild } from '../use/grant.js';
 import { hiddenByFilter, hiddenFromScan } from '../use/hiding.js';
 import { leaseForRequest, leaseSecrets } from '../use/lease.js';
+import { redactToolOutput } from '../use/tool-output.js';
 import type { Right } from './caller.js';
 
 export interface Operation {
   readonly right: Right;
   /** Only then is what it changes committed. It holds the writers' lock, so it cannot wait for values from outside. */
   readonly writes?: true;
+  /** It happens all day, so it is recorded only if it fails or touches an item. */
+  readonly isRoutine?: true;
   /** What the name in its input stands for, unless that is a value. */
   readonly kind?: Kind;
   readonly act: (context: Context, input: never) => unknown;
@@ -85,6 +88,7 @@ export const OPERATIONS = {
   review: { right: 'manage', act: findHiddenSettings },
   sources: { right: 'manage', act: listReferences },
   redact: { right: 'manage', act: hiddenByFilter },
+  hook: { right: 'manage', isRoutine: true, act: redactToolOutput },
   scan: { right: 'manage', act: hiddenFromScan },
   verify: { right: 'manage', act: ({ contents, keys }: Context) => keys.verifyValues(contents) },
 } satisfies Record<

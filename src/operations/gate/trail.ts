@@ -1,6 +1,6 @@
 import type { CallerName, Entry } from '../../audit/log.js';
 import { record, tryToRecord } from '../../audit/record.js';
-import { asTvaultError, type Remedy, tvault, TvaultError } from '../../errors.js';
+import { asTvaultError, ledBy, type Remedy, tvault, TvaultError } from '../../errors.js';
 import { withoutValues } from '../../redact/marker.js';
 import type { Secret } from '../../redact/secret.js';
 import { isFileName, isScope, type Kind, NAME_PATTERN, PROJECT_PATTERN } from '../../vault/records.js';
@@ -10,6 +10,8 @@ import { valuesThatFit } from '../use/hiding.js';
 import { type Policy, policyDenies, visibilityUnder } from './policy.js';
 
 const MAX_NAME_BYTES = 255;
+/** For these, a secret that is missing is needed. */
+const GIVING = new Set(['run', 'lease', 'http-request']);
 
 export interface Attempt {
   readonly action: string;
@@ -22,6 +24,7 @@ export interface Attempt {
     readonly run?: string;
   };
   readonly writes?: true;
+  readonly isRoutine?: true;
   readonly kind?: Kind;
 }
 
@@ -53,6 +56,7 @@ export class Trail {
   /** Throws if the entry cannot be written. */
   succeeded(context: Context): void {
     const { action, project, input: asked, writes } = this.attempt;
+    if (this.attempt.isRoutine && this.touched.size === 0) return;
     // Opening every project for each run would be slow, so that is kept for a name that looks like a token.
     const suspects = (name: string): Secret[] =>
       valuesThatFit(context, Buffer.byteLength(name), /^(?=.*\d)[^/]{12,}$/.test(name));
@@ -95,6 +99,8 @@ export class Trail {
     const other = isUnknown && context && elsewhere(context, names![0]!);
     const cleaned = withoutValues(message, policy ? unnamed : values);
     const isCommand = typeof remedy !== 'string' && remedy.kind === 'command';
+    if (isUnknown && !other && GIVING.has(action) && !error.subject.hasNearName && clean(names![0]!) === names![0])
+      return new TvaultError(code, cleaned, ledBy('To have a person enter it', tvault`request ${names![0]!}`));
     if (!other)
       return new TvaultError(code, cleaned, isCommand ? { ...remedy, words: remedy.words.map(clean) } : remedy);
     // Pasting a change would make it in a project that the caller never meant.

@@ -79,6 +79,9 @@ function matches(record: ItemRecord, { text, nameLike, prefix = '', since, until
     (since === undefined || Date.parse(record.updated_at) >= since) &&
     (until === undefined || Date.parse(record.updated_at) <= until) &&
     (!pattern || matchesGlob(pattern.includes('*') ? pattern : `*${pattern}*`, record.name.toLowerCase())) &&
-    (!text || `${record.name} ${record.description ?? ''}`.toLowerCase().includes(text.toLowerCase()))
+    (!text ||
+      `${record.name} ${record.description ?? ''} ${record.hosts?.map((host) => host.split('?')[0]).join(' ') ?? ''}`
+        .toLowerCase()
+        .includes(text.toLowerCase()))
   );
 }

@@ -6,6 +6,7 @@ import { didYouMean } from '../../names.js';
 import type { Contents } from '../../vault/contents.js';
 import { type Item, type Kind, KINDS } from '../../vault/records.js';
 import { type Context, NeedsValues } from '../context.js';
+import { requireNotKept } from '../gate/policy.js';
 import { requireNoNewRecipient } from '../projects/recipients.js';
 import { type ItemSummary, summarize, versionsOf } from './catalog.js';
 import { unlessItQuotes } from './descriptions.js';
@@ -122,6 +123,7 @@ function removeItem(context: Context, name: string, kind: Kind, purge: boolean):
   const { record } = requireOwn((purge ? requireItemOrDeleted : requireItem)(contents, project, name, kind), project);
   const removed = { kind, project, record: { ...record, deleted_at: now } };
   context.touch(project, name, kind);
+  requireNotKept(context.policy, record);
   if (purge && versionsOf(contents, removed).some((each) => !isRevealable(each.record.exposure)))
     context.needsPerson(needFor([removed], (listed) => `Remove ${listed} and every earlier version for good`));
   if (purge) contents.purge(project, name, kind);

@@ -91,10 +91,15 @@ export function requireOwn(item: Item, project: string): Item {
 }
 
 export function noSuchItem(project: string, name: string, known: Iterable<string>, kind: Kind = 'value'): TvaultError {
-  const rest = `${name} in project ${project}.${didYouMean(name, known)}`;
+  const suggestion = didYouMean(name, known);
+  const rest = `${name} in project ${project}.${suggestion}`;
   return kind === 'file'
     ? errors.not_found(`There is no file ${rest}`, tvault`file list`)
-    : errors.not_found(`There is no secret ${rest}`, tvault`list`, { names: [name], isUnknown: true });
+    : errors.not_found(`There is no secret ${rest}`, tvault`list`, {
+        names: [name],
+        isUnknown: true,
+        hasNearName: suggestion !== '',
+      });
 }
 
 /** The audit log keeps files apart from the names of secrets. */

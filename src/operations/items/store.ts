@@ -4,7 +4,7 @@
 import { errors } from '../../errors.js';
 import { type Item, type ItemRecord, type Kind, rulesOf } from '../../vault/records.js';
 import type { Context } from '../context.js';
-import { requireKeysAllowed } from '../gate/policy.js';
+import { requireKeysAllowed, requireNotKept } from '../gate/policy.js';
 import { type ItemSummary, summarize } from './catalog.js';
 import { requireInert } from './code-names.js';
 import { checkDescription, isGuardedFrom, requireUnquoted } from './descriptions.js';
@@ -44,6 +44,7 @@ export function storeVersion(context: Context, next: NewVersion, protection: Pro
     throw errors.invalid_input(`${name} is too large: the limit is 1 MiB.`, 'Store only the credential.');
   if (policy && typeof content === 'string') requireInert(name, content, 'an MCP client');
   const previous = predecessorOf(contents, project, name, kind);
+  requireNotKept(policy, findItem(contents, project, name, kind)?.record);
   requireRightToLoosen(context, previous, protection, kind);
   requireNoLooserTwin(context, next, protection);
   requireRightToRefer(

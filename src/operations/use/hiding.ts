@@ -4,6 +4,7 @@ import type { ModelSecrets } from '../../broker/model/index.js';
 import { isTooCommonToHide } from '../../guess/hiding.js';
 import { hasRandomPart } from '../../guess/randomness.js';
 import type { Hidden } from '../../redact/hidden.js';
+import { compilePatterns, type Patterns } from '../../redact/patterns.js';
 import type { Secret } from '../../redact/secret.js';
 import { guardedDictionaryOf, keptDictionariesFor } from '../../redact/tables/kept-dictionaries.js';
 import { Guarded } from '../../guarded.js';
@@ -66,6 +67,14 @@ export const hiddenByFilter = (
   { sources }: { sources?: boolean },
 ): NeedsValues<{ hidden: Hidden }> =>
   hideWithSources(context, { everywhere: false, isGiven: isWithinReach, nameOf: unlessPlain }, sources);
+
+/** An agent can come upon any project's value. */
+export const hiddenFromHook = (context: ReadContext): Hidden =>
+  hide(context, { everywhere: true, isGiven: isWithinReach, nameOf: unlessPlain });
+
+/** For a search in this process, whose result holds no value. */
+export const patternsOf = ({ compiled = [], guarded, ...hidden }: Hidden): Patterns =>
+  compilePatterns({ ...hidden, compiled: guarded ? [...compiled, guarded.open()] : compiled });
 
 /** What a scan looks for. Each is named by JSON: its project, its name and, unless it is in use, its version. */
 export function hiddenFromScan(

@@ -1,15 +1,14 @@
 // What a person is asked on a broker's behalf. A command wrote much of it, and anybody may list what waits, so it is redacted.
 import { hash } from 'node:crypto';
 import type { Question } from '../../broker/questions.js';
-import { compilePatterns, redactText } from '../../redact/index.js';
+import { redactText } from '../../redact/index.js';
 import type { Context } from '../context.js';
-import { hiddenFromChild } from './hiding.js';
+import { hiddenFromChild, patternsOf } from './hiding.js';
 
 const MAX_SHOWN = 4000;
 
 export function askPerson(context: Context, question: Question): void {
-  const { compiled = [], guarded, ...hidden } = hiddenFromChild(context, new Set());
-  const patterns = compilePatterns({ ...hidden, compiled: guarded ? [...compiled, guarded.open()] : compiled });
+  const patterns = patternsOf(hiddenFromChild(context, new Set()));
   function shown(text: string): string {
     const clean = redactText(text, patterns);
     const excess = clean.length - MAX_SHOWN;

@@ -4,7 +4,7 @@ import { didYouMean } from '../../../names.js';
 import { type Usage, usageOf } from '../../../operations/activity.js';
 import { type AuditQuery, followLog, readLog } from '../../../operations/gate/locked.js';
 import { requireVault } from '../../../vault/folder.js';
-import { catalogOf, cliCaller } from '../../caller.js';
+import { catalogOf, cliCaller, projectTitles } from '../../caller.js';
 import type { Call, Invocation } from '../../invocation.js';
 import { timeRangeOf } from '../../options/common.js';
 import { asLines, counted, note, painter, print, printJson, table } from '../../output.js';
@@ -32,12 +32,14 @@ export async function audit(invocation: Call<'audit'>): Promise<void> {
   const limit = invocation.count('limit') ?? (query.since === undefined ? 200 : Infinity);
   const entries: Entry[] = [];
   for (const entry of readLog(invocation.folder, cliCaller(), query)) if (entries.push(entry) > limit) break;
+  const titleOf = projectTitles(invocation);
   const isCut = entries.splice(limit).length > 0;
 
   if (entries.length === 0) await requireKnownAction(query.action);
   if (invocation.json) printJson(entries);
   else if (entries.length === 0) note('No entry matches.');
-  else await invocation.showTable(entries, [AUDIT_HEADING, ...entries.map((entry) => rowOf(entry, query.key))]);
+  else
+    await invocation.showTable(entries, [AUDIT_HEADING, ...entries.map((entry) => rowOf(entry, titleOf, query.key))]);
   if (isCut && !invocation.has('limit')) note(`These are the newest ${limit}. For more, add --since or --limit.`);
 }
 
@@ -47,7 +49,8 @@ async function follow(invocation: Invocation, query: AuditQuery): Promise<never>
   const earlier = query.since === undefined ? [] : [...readLog(invocation.folder, cliCaller(), query)].reverse();
   if (!invocation.json) note('Following the audit log. Ctrl-C stops it.');
   for (let entries = earlier; ; entries = newEntries()) {
-    for (const entry of entries) print(invocation.json ? `${JSON.stringify(entry)}\n` : lineOf(entry));
+    for (const entry of entries)
+      print(invocation.json ? `${JSON.stringify(entry)}\n` : lineOf(entry, projectTitles(invocation)));
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }

@@ -30,6 +30,8 @@ import { comparisonText, isInSync } from '../../text/comparison.js';
 import { reportImport } from '../../text/import.js';
 
 export async function importFiles(invocation: Call<'import'>): Promise<void> {
+  const mcp = invocation.text('mcp');
+  if (mcp !== undefined) return (await import('./import-mcp.js')).importMcp(invocation, mcp);
   const named = [...invocation.args, ...invocation.list('file')];
   const sealed = invocation.text('sealed');
   if (sealed !== undefined && (named.length > 0 || invocation.has('env')))

@@ -8,7 +8,7 @@ import { Gate } from '../../../operations/gate/index.js';
 import { followLog } from '../../../operations/gate/locked.js';
 import { shieldMemory } from '../../../system/process.js';
 import { requireVault } from '../../../vault/folder.js';
-import { cliCaller } from '../../caller.js';
+import { cliCaller, projectTitles } from '../../caller.js';
 import { askPassphrase, suppliedPassphrase } from '../../input/passphrase.js';
 import { askFreshYesNo, canPrompt, tell } from '../../input/prompt.js';
 import { withSpinner } from '../../input/spinner.js';
@@ -70,7 +70,7 @@ async function watch(invocation: Invocation): Promise<never> {
   const newEntries = followLog(folder, caller, {});
   const waitingNow = async (): Promise<Approval[]> => (await askAgent(invocation, { type: 'approvals' })) as Approval[];
   for (let changedAt = 0; ; await sleep(POLL_MS)) {
-    for (const entry of newEntries()) print(lineOf(entry));
+    for (const entry of newEntries()) print(lineOf(entry, projectTitles(invocation)));
     // A request is held for only a minute, so those come first.
     const mostUrgentOf = (all: Approval[]): Approval | undefined =>
       all.find(({ action }) => action === 'send') ?? all[0];

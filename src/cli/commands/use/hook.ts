@@ -31,7 +31,9 @@ end
 `,
 };
 
-export function hook(invocation: Call<'hook'>): void {
+export async function hook(invocation: Call<'hook'>): Promise<void> {
   const shell = invocation.args[0] as keyof typeof HOOKS;
+  if (!Object.hasOwn(HOOKS, shell))
+    return (await import('../../../hooks/index.js')).answerEvent(shell, invocation.folder);
   invocation.show({ shell, script: HOOKS[shell] }, () => HOOKS[shell]);
 }

@@ -25,7 +25,7 @@ const parsedName = (name: string): [project: string, name: string, version?: num
   JSON.parse(name) as [string, string];
 
 export async function scan(invocation: Call<'scan'>): Promise<void> {
-  const sources = sourcesOf(invocation);
+  const sources = invocation.has('transcripts') ? await transcriptSources(invocation) : sourcesOf(invocation);
   const { hidden } = await perform(invocation, 'scan', {
     everywhere: invocation.projectFlag === undefined,
     sources: invocation.has('sources'),
@@ -84,6 +84,12 @@ function sourcesOf(invocation: Invocation): Iterable<Source> {
   if (!invocation.has('history')) return fileSources(args.length > 0 ? args : ['.'], invocation.has('all'));
   if (args.length === 0) return historySources();
   throw errors.usage('--history reads the whole repository, and takes no path.', 'Leave out the paths.');
+}
+
+async function transcriptSources({ args }: Invocation): Promise<Iterable<Source>> {
+  if (args.length > 0)
+    throw errors.usage('--transcripts finds its own files, and takes no path.', 'Leave out the paths.');
+  return fileSources((await import('../../setup/transcripts.js')).transcriptPaths(), true);
 }
 
 function inCommits(inBlobs: readonly Finding[]): Finding[] {

@@ -1,0 +1,3 @@
+export const redactInside = (_json: string): never => {
+  throw new Error();
+};
