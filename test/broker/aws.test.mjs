@@ -190,3 +190,14 @@ test.for([3, 5])('invariant 10: a body of 4 bytes that says it has %d is broken 
   const { body } = withCheckedLength({ head, body: Readable.from([Buffer.from('four')]) }, {});
   await expect(text(body)).rejects.toThrow('not as long');
 });
+
+test('a signature that leaves out the host is not made again', () => {
+  const covering = (names) =>
+    SignedRequest.of({
+      headers: Object.entries({
+        authorization: `AWS4-HMAC-SHA256 Credential=ID/20270101/r/s3/aws4_request,SignedHeaders=${names},Signature=0`,
+        'x-amz-date': '20270101T000000Z',
+      }),
+    });
+  expect([covering('host;x-amz-date'), covering('x-amz-date')]).toEqual([expect.any(SignedRequest), undefined]);
+});

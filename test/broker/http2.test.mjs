@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createSecureServer } from 'node:http2';
 import { createRequire } from 'node:module';
+import { gzipSync } from 'node:zlib';
 import { Metadata, Server, ServerCredentials } from '@grpc/grpc-js';
 import { expect, onTestFinished, test } from 'vitest';
 import { CERTIFICATES } from '../support/api.mjs';
@@ -162,4 +163,22 @@ test('an answer that is shorter than it says does not pass for a whole one', asy
     });
   });
   expect(await ask()).toContain('broken');
+});
+
+test('an echo in a header is caught, and no slice of an answer is asked for', async () => {
+  let asked;
+  const { home, script } = await withHttp2((request, response) => {
+    asked = request.headers;
+    request.resume().on('end', () => response.writeHead(200, { 'x-key': asked['x-api-key'] }).end());
+  });
+  const check = "call.on('response', (headers) => console.log(headers['x-key'] === process.env.KEY))";
+  expect(await home.ok(['run', '--', 'node', '-e', script("{ range: 'bytes=0-3' }") + check])).toBe('200\ntrue\n\n');
+  expect(asked.range).toBeUndefined();
+});
+
+test('a compressed answer, which could hide an echo, is refused', async () => {
+  const { ask } = await withHttp2((request, response) =>
+    request.resume().on('end', () => response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(KEY))),
+  );
+  expect(await ask()).toMatch(/^502\n.*is compressed/);
 });

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import http2 from 'node:http2';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { CERTIFICATES } from '../support/api.mjs';
@@ -173,7 +174,7 @@ test('invariant 10: a secret of the caller’s own cannot widen where a token ma
   const earlier = await token();
   await home.ok('rename KEY ASIDE');
   await home.ok(`set KEY another-dummy-value-of-the-caller ${wide}`);
-  expect([(await use(earlier, thief.url)).status, thief.requests]).toEqual([403, []]);
+  for (const each of [earlier, mixed]) expect([(await use(each, thief.url)).status, thief.requests]).toEqual([403, []]);
 });
 
 test('invariants 10 and 11: an answer that the command wrote neither frees a secret nor confirms a guess', async () => {
@@ -252,6 +253,61 @@ test('it works in bubblewrap', async (context) => {
     env: { SCRIPT: script },
   });
   expect([stdout, api.requests[1].headers.authorization]).toEqual([HANDLE, TOKEN]);
+});
+
+test.for([
+  [
+    'a grant in the body, at any path',
+    '/grants',
+    'POST',
+    (handle) => ({ headers: FORM, body: `client_secret=${handle}` }),
+  ],
+  ['a GET that names a grant', '/token?grant_type=client_credentials', 'GET'],
+  ['a path with escapes', '/%54oken', 'POST'],
+])('%s is an exchange too', async ([, path, method, requestWith]) => {
+  const answer = (_request, response) => response.end(JSON.stringify(ANSWER));
+  const { api, send, bearer, handle } = await started(
+    await brokered(answer, { rules: () => ({ places: ['body:client_secret'] }) }),
+  );
+  const { text } = await send(api.url + path, { method, ...(requestWith ?? bearer)(handle) });
+  expect(JSON.parse(text)).toMatchObject({ access_token: HANDLE, refresh_token: HANDLE });
+});
+
+test('a refresh token goes only to the host that gave it', async () => {
+  const other = await serve((_request, response) => response.end());
+  const { exchange, use } = await started(
+    await brokered(issuing(), { rules: (api) => ({ hosts: [api.host, other.host] }) }),
+  );
+  const { access_token, refresh_token } = JSON.parse((await exchange()).text);
+  expect([await use(access_token, other.url), await use(refresh_token, other.url)]).toMatchObject([
+    { status: 200 },
+    { status: 403 },
+  ]);
+});
+
+test.for([
+  ['is deleted', 'was deleted', [], ({ home }) => home.ok('delete KEY -y')],
+  ['has its handle revoked', 'was revoked', [], ({ home, handle }) => home.ok(`handle revoke ${handle}`)],
+  ['has its handle expire', 'has expired', ['--handle-ttl', '3s'], () => sleep(3000)],
+])('a token ends when its secret %s', async ([, reason, flags, end]) => {
+  const run = await started(await brokeredByAgent(issuing()), flags);
+  const token = await run.token();
+  await end(run);
+  expect([token, (await run.use(token)).text]).toEqual([HANDLE, expect.stringContaining(reason)]);
+});
+
+test('invariant 12: a new refresh token does not replace a value that was set during the exchange', async () => {
+  const answer = async (response) => {
+    await home.ok('set KEY dummy-value-that-was-set-later');
+    response.end(JSON.stringify(ANSWER));
+  };
+  const { home, api, send, handle, child } = await started(
+    await brokered(issuing(answer), { rules: () => ({ places: ['body:refresh_token'] }) }),
+  );
+  await send(`${api.url}/token`, { method: 'POST', headers: FORM, body: `refresh_token=${handle}` });
+  child.stdin.end();
+  expect((await child.result).stderr).toContain('KEY has changed');
+  expect(await home.json('list')).toMatchObject([{ version: 2 }]);
 });
 
 test('a token can be revoked, but goes in a field named token nowhere else', async () => {

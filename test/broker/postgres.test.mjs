@@ -1,6 +1,11 @@
+import { once } from 'node:events';
 import { createRequire } from 'node:module';
+import { createServer } from 'node:net';
+import { TLSSocket } from 'node:tls';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { message } from '../../src/broker/postgres/wire.ts';
 import { isWithin } from '../../src/broker/rules.ts';
+import { int32 } from '../../src/broker/streams.ts';
 import { CERTIFICATES, newCertificates } from '../support/api.mjs';
 import { freePort } from '../support/counterparts.mjs';
 import { PASSWORD, startPostgres } from '../support/postgres.mjs';
@@ -140,3 +145,39 @@ test('a client that keeps asking for encryption is cut off', async (context) => 
     .on("close", () => console.log(got.length <= 3)).write(Buffer.from("0000000804d21630".repeat(50), "hex")); let got = ""`;
   expect((await sh(`node -e '${script}'`)).stdout).toBe('true\n');
 });
+
+/** A server that is not the database. It answers each message with the next of these. */
+async function impostorUrl(query, answers, certificates) {
+  const server = createServer(async (socket) => {
+    socket.on('error', () => undefined);
+    if (certificates) {
+      await once(socket, 'data');
+      socket.write('S');
+      socket = new TLSSocket(socket, { isServer: true, ...certificates }).on('error', () => undefined);
+    }
+    socket.on('data', () => (answers.length > 0 ? socket.write(answers.shift()) : socket.destroy()));
+  });
+  await once(server.listen(0, certificates ? '127.0.0.2' : '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const { address, port } = server.address();
+  return urlOf('scram', query).replace(`localhost:${PORT}`, `${address}:${port}`);
+}
+
+const loginStep = (number, text = '') => message('R', Buffer.concat([int32(number), Buffer.from(text)]));
+
+test.for([
+  ['has no TLS', '?sslmode=require', ['N'], 'does not offer TLS'],
+  ['skips the proof of SCRAM', '?sslmode=disable', [loginStep(10, 'SCRAM-SHA-256\0\0'), loginStep(0)], 'did not prove'],
+])('invariant 10: a server that %s is refused', async ([, query, answers, reason], context) => {
+  const { sh } = await protectedBy(context, await impostorUrl(query, answers));
+  expect((await sh(IS_SECURE)).stderr).toContain(reason);
+});
+
+// Only Linux has a second loopback address, which the certificate does not name.
+test.runIf(process.platform === 'linux')(
+  'invariant 10: a certificate for another name gets no clear password',
+  async (context) => {
+    const url = await impostorUrl('?sslmode=verify-ca&sslrootcert=ca.pem', [loginStep(3)], CERTIFICATES);
+    expect((await (await protectedBy(context, url)).sh(IS_SECURE)).stderr).toContain('in the clear');
+  },
+);

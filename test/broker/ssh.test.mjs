@@ -1,5 +1,6 @@
 // OpenSSH's own client and server.
 import { mkdirSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { userInfo } from 'node:os';
 import { expect, onTestFinished, test } from 'vitest';
 import { compilePatterns, redactText } from '../../src/redact/index.ts';
@@ -124,4 +125,32 @@ test('invariant 10: the key stays in the agent, and only a person adds a host or
   });
   await person('file-add', { ...file, hosts: ['ssh://b.test?key=BBBB'] });
   expect(await outcomeOf(agent('file-rollback', { name: 'key', version: 1 }))).toBe('denied');
+});
+
+test('with a true signature of the server, it signs only a login in that session, and not when forwarded', async (context) => {
+  const { home, sh } = await withServer(context);
+  home.write(
+    'bind.cjs',
+    `const blob = (name) => Buffer.from(fs.readFileSync(name, 'utf8').split(' ')[1], 'base64');
+    const string = (...parts) => ((all) => Buffer.concat([Buffer.from(all.length.toString(16).padStart(8, '0'), 'hex'), all]))(Buffer.concat(parts.map((each) => Buffer.from(each))));
+    const signer = require(${JSON.stringify(createRequire(import.meta.url).resolve('sshpk'))}).parsePrivateKey(fs.readFileSync('host')).createSign('sha512');
+    signer.update('session');
+    const signature = signer.sign().toBuffer('ssh');
+    const bind = (isForwarded) => string([27], string('session-bind@openssh.com'), string(blob('host.pub')), string('session'), string(signature), [isForwarded]);
+    const sign = (session, service = 'ssh-connection') => string([13], string(blob('key.pub')),
+      string(string(session), [50], ...['${USER}', service, 'publickey'].map((each) => string(each)), [1], string('ssh-ed25519'), string(blob('key.pub'))), [0, 0, 0, 0]);
+    async function say(label, ...messages) {
+      const socket = net.connect(process.env.SSH_AUTH_SOCK);
+      let answer;
+      for (const message of messages) [answer] = await events.once((socket.write(message), socket), 'data');
+      socket.destroy();
+      if (answer[4] === 14) console.log(label);
+    }
+    say('a login', bind(0), sign('session'));
+    say('another session', bind(0), sign('other'));
+    say('another service', bind(0), sign('session', 'other'));
+    say('forwarded', bind(1), sign('session'));
+    say('a second hop', bind(1), bind(0), sign('session'));`,
+  );
+  expect((await sh('node -e "$(cat bind.cjs)"')).stdout).toBe('a login\n');
 });

@@ -115,3 +115,15 @@ test('a deleted token catches up when it is brought back, and purging the last o
   await home.ok('delete GITHUB_OAUTH_ACCESS_TOKEN --purge -y');
   expect(home.read('.tvault/vault.tvault')).not.toContain('logins/');
 });
+
+test("a provider's error does not show the refresh token", async (context) => {
+  const { expiry, me, server, grants } = await loggedIn(context);
+  const [{ refresh_token }] = grants;
+  server
+    .removeAllListeners('request')
+    .on('request', (_request, response) => response.writeHead(400).end(JSON.stringify({ error: refresh_token })));
+  await expiry();
+  const { stderr } = await me();
+  expect(stderr).toContain('refused to refresh');
+  expect(stderr).not.toContain(refresh_token);
+});
