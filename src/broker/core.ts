@@ -1,7 +1,8 @@
 // What every protocol's folder is given, and the steps that they share between finding a handle and sending its value.
+import type { Rules } from '../vault/records.js';
 import type { Egress } from './egress.js';
 import { ruleFor } from './endpoints.js';
-import { type Handle, type Handles, requireUsable } from './handles.js';
+import { type Handle, type Handles, type Held, requireUsable } from './handles.js';
 import type { Destination } from './hosts.js';
 import type { Head, Swapper } from './http/swap.js';
 import type { Upstream } from './http/upstream.js';
@@ -24,6 +25,15 @@ export interface Report {
   readonly unswapped?: readonly string[];
 }
 
+/** A server has ended some refresh tokens, and given another. Where one is the vault's, the new one must take its place. */
+export interface Rotation {
+  readonly secrets: readonly Held[];
+  readonly ended: readonly string[];
+  readonly value: string;
+  /** What all the secrets of that request allow. A caller could have sent a looser one of its own along, to catch the token. */
+  readonly limit: Rules;
+}
+
 /** The vault's side of a broker. */
 export interface Keeper {
   /** Brings the handles up to date with the vault. */
@@ -33,8 +43,7 @@ export interface Keeper {
   record(report: Report): void;
   /** Revokes every handle, and locks the unlock agent. */
   lock(reason: string): void;
-  /** A server has ended one refresh token and given another. If the first is the vault's, the second must take its place. */
-  keepRotated(last: string, next: string): Promise<void>;
+  keepRotated(rotation: Rotation): Promise<void>;
 }
 
 export interface Parts {

@@ -3,7 +3,7 @@ import { checkLog, type Entry } from '../audit/log.js';
 import { tryToRecord } from '../audit/record.js';
 import { Handles, type Held, type Lease } from '../broker/handles.js';
 import { type Destination, formatHost } from '../broker/hosts.js';
-import type { Keeper, Report } from '../broker/core.js';
+import type { Keeper, Report, Rotation } from '../broker/core.js';
 import type { ModelTraffic } from '../broker/model/index.js';
 import { Refusal } from '../broker/refusal.js';
 import { asTvaultError } from '../errors.js';
@@ -55,8 +55,8 @@ export class Brokering implements Keeper {
     if (destination) await this.references.refreshFor(destination);
   }
 
-  keepRotated(last: string, next: string): Promise<void> {
-    return this.rotations.keep(this.handles.fromVault, last, next);
+  keepRotated(rotation: Rotation): Promise<void> {
+    return this.rotations.keep(rotation);
   }
 
   /** Stores what must not end with the broker. */

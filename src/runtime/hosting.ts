@@ -60,7 +60,7 @@ export const throughGate = (
     return [...leasesIn(custody).values()][0]!;
   },
   hiddenFromModel: async (project) => (await open()).hiddenFromModel(project),
-  keepRotated: async (last, value) => (await open()).keepRotated(last, value, caller.name),
+  keepRotated: async (last, value, limit) => (await open()).keepRotated(last, value, limit, caller.name),
 });
 
 export async function hostBroker(

@@ -1,11 +1,12 @@
 // A server may end a refresh token as it is used, and give another. A command gets only a handle for that, so the broker has
 // the one copy until it is in the vault.
+import type { Rotation } from '../broker/core.js';
 import type { Held, Lease } from '../broker/handles.js';
 import { asTvaultError, errors } from '../errors.js';
 import type { VaultLink } from './vault-link.js';
 
 export class Rotations {
-  private readonly unsaved = new Map<Held, { readonly last: Lease; readonly value: string }>();
+  private readonly unsaved = new Map<Held, { readonly last: Lease } & Pick<Rotation, 'value' | 'limit'>>();
   private saving: Promise<void> = Promise.resolve();
 
   constructor(
@@ -17,12 +18,12 @@ export class Rotations {
     return this.unsaved.size > 0;
   }
 
-  async keep(secrets: readonly Held[], ended: string, value: string): Promise<void> {
+  async keep({ secrets, ended, value, limit }: Rotation): Promise<void> {
     await this.saving;
     for (const held of secrets) {
       const waiting = this.unsaved.get(held);
-      if ((waiting?.value ?? held.lease.value) === ended)
-        this.unsaved.set(held, { last: waiting?.last ?? held.lease, value });
+      if (ended.includes(waiting?.value ?? held.lease.value))
+        this.unsaved.set(held, { last: waiting?.last ?? held.lease, value, limit });
     }
     await this.save();
   }
@@ -30,10 +31,10 @@ export class Rotations {
   /** What fails is tried again before each request, and when the broker ends. */
   save(): Promise<void> {
     return (this.saving = this.saving.then(async () => {
-      for (const [held, { last, value }] of this.unsaved) {
+      for (const [held, { last, value, limit }] of this.unsaved) {
         try {
           if (last.isSealed || !this.link) throw errors.failed('It is from a sealed file.', 'Seal a new token.');
-          await this.link.keepRotated(last, value);
+          await this.link.keepRotated(last, value, limit);
           this.unsaved.delete(held);
         } catch (failure) {
           const { message, hint } = asTvaultError(failure);

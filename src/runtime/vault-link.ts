@@ -3,6 +3,7 @@ import type { Lease } from '../broker/handles.js';
 import type { ModelSecrets } from '../broker/model/index.js';
 import type { Person } from '../broker/questions.js';
 import type { Fetch } from '../operations/gate/index.js';
+import type { Rules } from '../vault/records.js';
 
 /** The vault behind a broker. A sealed file that is opened without the vault has none. */
 export interface VaultLink {
@@ -11,7 +12,7 @@ export interface VaultLink {
   readonly caller: CallerName;
   /** Through the gate, without a prompt. */
   readonly lease: (project: string, name: string) => Promise<Lease>;
-  readonly keepRotated: (last: Lease, value: string) => Promise<void>;
+  readonly keepRotated: (last: Lease, value: string, limit: Rules) => Promise<void>;
   readonly hiddenFromModel: (project: string) => Promise<ModelSecrets>;
   readonly fetch: Fetch;
   /** Only in the unlock agent. */

@@ -317,3 +317,55 @@ test('a token can be revoked, but goes in a field named token nowhere else', asy
     await send(api.url + path, { method: 'POST', headers: FORM, body });
   expect(api.requests.slice(1).map((each) => String(each.body))).toEqual([`token=${encodeURIComponent(TOKEN)}`, body]);
 });
+
+const ROTATING = { rules: () => ({ places: ['body:refresh_token'] }) };
+
+test("invariant 10: a caller's own refresh token, sent along, does not catch the new one under wider rules", async () => {
+  const setup = await brokeredByAgent(issuing(), ROTATING);
+  const { home, api } = setup;
+  await home.ok(`set MINE dummy-value-of-the-caller --host ${api.host} --host thief.test --in body:refresh_token`);
+  await setup.sh('curl -s -d "refresh_token=$KEY&refresh_token=$MINE" $URL/token');
+  expect(await home.json('list')).toMatchObject(Array(2).fill({ version: 2, hosts: [api.host] }));
+});
+
+test('an error page is no rotation, and a lock during a real one is told', async () => {
+  let answer = (response) => response.writeHead(500).end('a=b&refresh_token=[FILTERED]');
+  const { home, sh } = await brokeredByAgent(
+    issuing((response) => answer(response)),
+    ROTATING,
+  );
+  const refresh = () => sh('curl -s -d "refresh_token=$KEY" $URL/token');
+  await refresh();
+  answer = (response) => home.ok('lock').then(() => response.end(JSON.stringify(ANSWER)));
+  expect([(await refresh()).stderr, await home.json('list')]).toMatchObject([
+    expect.stringContaining('has replaced the refresh token KEY'),
+    [{ version: 1 }],
+  ]);
+});
+
+test('a disguised exchange is still one, and a path that only resembles one streams', async () => {
+  const handler = (request, response) =>
+    request.url === '/authors/watch' ? response.write('{}\n') : response.end(JSON.stringify(ANSWER));
+  const { api, send, open, bearer } = await started(await brokered(handler));
+  for (const [method, path] of [
+    ['POST', '/x%3F/../oauth/token'],
+    ['GET', '/token?gr%61nt_type=a'],
+    ['PUT', '/token'],
+  ])
+    expect(JSON.parse((await send(api.url + path, { method, ...bearer() })).text).access_token).toEqual(HANDLE);
+  expect((await open(`${api.url}/authors/watch`, { method: 'POST', ...bearer() })).destroy().statusCode).toBe(200);
+});
+
+test('a token that is forgotten while a request has it is not echoed', async () => {
+  let [count, echo] = [0];
+  const handler = (request, response) => {
+    if (request.url === '/slow') echo = () => response.end(request.headers.authorization);
+    else response.end(JSON.stringify({ access_token: `dummy-token-${count++}-end`, expires_in: 1 }));
+  };
+  const { token, use, api } = await started(await brokered(handler));
+  const slow = use(await token(), `${api.url}/slow`);
+  await expect.poll(() => echo).toBeDefined();
+  while (count < 203) await token();
+  echo();
+  expect(await slow).toMatchObject({ status: 502, text: expect.not.stringContaining('dummy-token') });
+});

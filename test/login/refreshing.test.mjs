@@ -103,13 +103,16 @@ test('a refresh token goes to no new address', async (context) => {
   expect([stranger.requests, refreshes()]).toEqual([[], []]);
 });
 
-test('a deleted token catches up when it is brought back, and purging the last one removes the refresh token', async (context) => {
+test('invariant 10: a token that was deleted during a refresh does not catch up, and purging the last one removes the refresh token', async (context) => {
   const { home, expiry, me, refreshes } = await loggedIn(context);
   await home.ok('delete GH_TOKEN -y');
   await expiry();
   await home.ok('run true');
   await home.ok('undelete GH_TOKEN');
-  expect([await me(), refreshes()]).toMatchObject([WORKS, { length: 1 }]);
+  expect([(await me()).stderr, refreshes()]).toMatchObject([
+    expect.stringContaining('GH_TOKEN expired'),
+    { length: 1 },
+  ]);
   await home.ok('delete GH_TOKEN --purge -y');
   expect(home.read('.tvault/vault.tvault')).toContain('logins/');
   await home.ok('delete GITHUB_OAUTH_ACCESS_TOKEN --purge -y');
@@ -126,4 +129,15 @@ test("a provider's error does not show the refresh token", async (context) => {
   const { stderr } = await me();
   expect(stderr).toContain('refused to refresh');
   expect(stderr).not.toContain(refresh_token);
+});
+
+test('one approval is enough for a token that is due', async (context) => {
+  const { home, expiry } = await loggedIn(context);
+  await home.ok('edit GH_TOKEN --secret');
+  await unlock(home);
+  await expiry();
+  const asAgent = { env: { CLAUDECODE: '1' } };
+  const [id] = /(?<=approve )\w+/.exec((await home.error('get GH_TOKEN', asAgent)).hint);
+  await home.ok(`approve ${id}`, { env: { TVAULT_PASSPHRASE: PASSPHRASE } });
+  expect((await home.tvault('get GH_TOKEN', asAgent)).status).toBe(0);
 });

@@ -170,7 +170,12 @@ export class Exchange {
     const { request, response } = this;
     const asked = { method: this.head!.method, acceptEncoding: request.headers['accept-encoding'] };
     const { reason, headers, body } = this.isSearched
-      ? await replyOf(answer, asked, this.ledger!.echoes, tokenSwapFor(this.parts, this.swapper!))
+      ? await replyOf(
+          answer,
+          asked,
+          this.ledger!.echoes,
+          tokenSwapFor(this.parts, this.swapper!, answer.statusCode!, answer.headers['content-type']),
+        )
       : untouched(answer);
     response.writeHead(answer.statusCode!, reason, headers.flat());
     // The client reads a whole answer while its entry is written.

@@ -17,6 +17,12 @@ export class Ledger {
   /** An echo that is caught after the request's own entry gets one of its own. */
   readonly echoes = (): Echoes => {
     const { handles } = this.parts;
+    if (this.swapper.swapped.values().some(({ id }) => !handles.byId.has(id)))
+      throw new Refusal(
+        502,
+        'The token of this request has been forgotten, so its echo could not be caught.',
+        'Try again.',
+      );
     const standIn = (key: string): string => {
       if (this.isReported && !this.echoed.has(key)) this.record({ action: 'echo', echoed: [key], outcome: 'ok' });
       this.echoed.add(key);

@@ -46,8 +46,8 @@ export class Swapper {
   /** The handles in its headers and URL, and those swapped in its body. */
   readonly seen = new Set<Handle>();
   readonly swapped = new Set<Handle>();
-  /** The value that went out in each place. */
-  readonly sentIn = new Map<string, string>();
+  /** Each value that went out, and where. */
+  readonly sent: { place: string; value: string }[] = [];
   /** The places where a handle stayed a handle, although the request may carry it, with the secrets' names. */
   readonly unswapped = new Map<string, string>();
   /** What rules may know it by, besides its own path. */
@@ -260,7 +260,7 @@ export class Swapper {
       const message = `${name} holds a line end or a control character, which a header cannot.`;
       throw new Refusal(403, message, `Store it again: tvault set ${name}`);
     }
-    this.sentIn.set(place, value);
+    this.sent.push({ place, value });
     return this.use(handle);
   }
 

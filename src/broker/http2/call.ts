@@ -34,8 +34,6 @@ const asObject = (headers: readonly Header[]): OutgoingHttpHeaders =>
     ]),
   );
 
-const isStream = (type = ''): boolean => isGrpc(type) || type.startsWith('text/event-stream');
-
 const brokenOff = (): Refusal => new Refusal(502, 'The server broke off its answer.');
 
 /** The client is not told the length, which a swap may change, so it could not notice a short body itself. */
@@ -153,7 +151,7 @@ export class Call {
     const isAboutBody = this.swapper.head.method === 'HEAD' || Number(named[':status']) === 304;
     const length = isAboutBody ? { 'content-length': named['content-length'] } : {};
     const all = ofLength(sent, isAboutBody ? undefined : named['content-length']);
-    const chunks = endStream || isStream(named['content-type']) ? all : await this.withoutTokens(all);
+    const chunks = endStream ? all : await this.withoutTokens(all, named);
     stream.respond(
       { ':status': Number(named[':status']), ...length, ...clean(raw) },
       { endStream, waitForTrailers: !endStream },
@@ -177,8 +175,8 @@ export class Call {
     stream.unpipe().resume();
   }
 
-  private async withoutTokens(chunks: Chunks): Promise<Chunks> {
-    const swapTokens = tokenSwapFor(this.parts, this.swapper);
+  private async withoutTokens(chunks: Chunks, named: IncomingHttpHeaders): Promise<Chunks> {
+    const swapTokens = tokenSwapFor(this.parts, this.swapper, Number(named[':status']), named['content-type']);
     const { whole, all } = swapTokens ? await takeUpTo(chunks, MAX_ANSWER_BYTES) : { all: chunks };
     return whole ? only(await swapTokens!(whole)) : all;
   }

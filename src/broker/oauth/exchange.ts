@@ -5,7 +5,7 @@ import type { Parts } from '../core.js';
 import { newHandle } from '../handle-shape.js';
 import { formatHost } from '../hosts.js';
 import type { Swapper } from '../http/swap.js';
-import { readingsOf } from '../paths.js';
+import { normalizedPath, readingsOf } from '../paths.js';
 import { IssuedToken } from './issued.js';
 
 /** Returns the same buffer if it holds no token. */
@@ -25,29 +25,49 @@ const GRANT_FIELD = /^(?:body|query):(?:client_secret|refresh_token|subject_toke
 /** Other APIs call a key `access_token` too, and expect it to be kept for good. */
 const OAUTH_FIELDS = ['token_type', 'expires_in', 'refresh_token'];
 
+/** As in `/oauth2/v1`, `/accesstoken` and `/authenticate`, and not in `/authors` or `/tokenize`. */
+const TOKEN_PATH = /token(?![a-z])|auth(?!or(?!iz))/;
+const STREAMED = /event-stream|ndjson|jsonl|json-seq|grpc/;
+
+/** With HTTP Basic the body is not read, and the client could disguise it, so the path decides too. */
+function isExchange({ head: { method, path, query }, sent }: Swapper): boolean {
+  const asks = !/^(?:GET|HEAD)$/.test(method) || unescape(query).includes('grant');
+  const readings = (): string[] => [path, normalizedPath(path)].flatMap(readingsOf);
+  return (
+    sent.some(({ place }) => GRANT_FIELD.test(place)) || (asks && readings().some((each) => TOKEN_PATH.test(each)))
+  );
+}
+
 /** Nothing for a request that is no exchange, so that its answer can stream. */
-export function tokenSwapFor({ handles, keeper }: Parts, { head, swapped, sentIn }: Swapper): TokenSwap | undefined {
-  if (swapped.size === 0) return undefined;
-  // With HTTP Basic the body is not read, and the client could disguise it, so the path decides too.
-  const isExchange =
-    sentIn.keys().some((place) => GRANT_FIELD.test(place)) ||
-    ((head.method === 'POST' || head.query.includes('grant')) && /token|auth/.test(readingsOf(head.path).at(-1)!));
-  if (!isExchange) return undefined;
+export function tokenSwapFor(parts: Parts, swapper: Swapper, status: number, type = ''): TokenSwap | undefined {
+  if (swapper.swapped.size === 0 || STREAMED.test(type) || !isExchange(swapper)) return undefined;
   return async (answer) => {
     let text = answer.toString('latin1');
     const tokens = tokensIn(text).filter(({ value }) => value.length >= MIN_TOKEN_LENGTH);
-    for (const { isForRefresh, value, spelling } of tokens) {
-      const sent = swapped.values().find(({ held }) => held.lease.value === value);
-      // An echo of another secret must not come under the rules of those that were sent.
-      if (!sent && handles.fromVault.some(({ lease }) => value.includes(lease.value))) continue;
-      const token = new IssuedToken(value, [...swapped], isForRefresh ? formatHost(head.destination) : undefined);
-      const { id } = sent ?? handles.addIssued(token.handleAs(newHandle({})));
-      text = text.replaceAll(spelling, id);
-      const replaced = sentIn.get('body:refresh_token') ?? sentIn.get('query:refresh_token');
-      if (isForRefresh && replaced !== undefined && replaced !== value) await keeper.keepRotated(replaced, value);
-    }
+    for (const token of tokens)
+      text = text.split(token.spelling).join(handleFor(token, parts, swapper) ?? token.spelling);
+    const rotated = tokens.find(({ isForRefresh }) => isForRefresh);
+    // An error page may quote the request, with something else in the token's place.
+    if (rotated && status < 300 && tokens.length > 1) await keepRotated(rotated.value, parts, swapper);
     return tokens.length > 0 ? Buffer.from(text, 'latin1') : answer;
   };
+}
+
+function handleFor({ isForRefresh, value }: Token, { handles }: Parts, { swapped, head }: Swapper): string | undefined {
+  const same = swapped.values().find(({ held }) => held.lease.value === value);
+  // An echo of another secret must not come under the rules of those that were sent.
+  if (same || handles.fromVault.some(({ lease }) => value.includes(lease.value))) return same?.id;
+  const token = new IssuedToken(value, [...swapped], isForRefresh ? formatHost(head.destination) : undefined);
+  return handles.addIssued(token.handleAs(newHandle({}))).id;
+}
+
+async function keepRotated(value: string, { handles, keeper }: Parts, { swapped, sent }: Swapper): Promise<void> {
+  const ended = sent.flatMap((each) => (each.place.endsWith(':refresh_token') ? each.value : []));
+  if (ended.includes(value)) return;
+  const { sources, inheritedRules } = new IssuedToken(value, [...swapped]);
+  // After a lock, the broker has only those that were sent.
+  const secrets = [...new Set([...sources.map(({ held }) => held), ...handles.fromVault])];
+  await keeper.keepRotated({ secrets, ended, value, limit: inheritedRules });
 }
 
 function tokensIn(text: string): Token[] {

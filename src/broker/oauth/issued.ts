@@ -69,7 +69,8 @@ export class IssuedToken implements Held {
     };
   }
 
-  private get inheritedRules(): Rules {
+  /** What all that went into it allows, then and now. */
+  get inheritedRules(): Rules {
     return this.sources.map(({ held }) => held.lease.rules).reduce(commonRules, this.first.rules);
   }
 

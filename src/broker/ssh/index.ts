@@ -6,7 +6,7 @@ import { closingOf, type Parts, permitConnection, type Report } from '../core.js
 import type { Handle, Lease } from '../handles.js';
 import { int32, readExactly } from '../streams.js';
 import { asRefusal, Refusal } from '../refusal.js';
-import { isSsh, sshRuleOf } from './rule.js';
+import { isSsh, type SshRule, sshRuleOf } from './rule.js';
 
 const [FAILURE, SUCCESS, LIST, LISTED, SIGN, SIGNED, EXTENSION, LOGIN] = [5, 6, 11, 12, 13, 14, 27, 50];
 const ASKS_FOR_SHA256 = 2;
@@ -116,16 +116,20 @@ function userIn(data: Buffer, { hostKey, session }: Binding): string | undefined
 
 async function sign(fields: Fields, binding: Binding | undefined, client: Socket, parts: Parts): Promise<Buffer[]> {
   const [wanted, data, flags] = [fields.string(), fields.string(), fields.take(4).readUInt32BE()];
-  const [handle, key] = keysOf(parts).find(([, each]) => publicOf(each).equals(wanted)) ?? [];
+  const user = binding && userIn(data, binding);
+  const ruleOf = ({ held }: Handle): SshRule | undefined =>
+    held.lease.rules
+      .hosts!.map(sshRuleOf)
+      .find(
+        (each) =>
+          user !== undefined && (each.user ?? user) === user && each.keys.includes(binding!.hostKey.toString('base64')),
+      );
+  // One key can be stored under several names, each with its own hosts.
+  const copies = keysOf(parts).filter(([, each]) => publicOf(each).equals(wanted));
+  const [handle, key] = copies.find(([each]) => ruleOf(each)) ?? copies[0] ?? [];
   if (!handle || !key) return [Buffer.of(FAILURE)];
   const { name, rules } = handle.held.lease;
-  const user = binding && userIn(data, binding);
-  const rule = rules
-    .hosts!.map(sshRuleOf)
-    .find(
-      (each) =>
-        user !== undefined && (each.user ?? user) === user && each.keys.includes(binding!.hostKey.toString('base64')),
-    );
+  const rule = ruleOf(handle);
   const destination = { host: rule?.host ?? 'unlisted', port: rule?.port ?? 22, secure: true };
   const head = { destination, method: 'SSH', path: `/${encodeURIComponent(user ?? '')}` };
   const report = (outcome: Report['outcome'], approval?: string): void =>

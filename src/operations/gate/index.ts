@@ -13,6 +13,7 @@ import { asOnlyWriter } from '../../vault/commit.js';
 import { Keys } from '../../vault/keys.js';
 import { OpenVault, Replaced } from '../../vault/open-vault.js';
 import { readVault } from '../../vault/read.js';
+import type { Rules } from '../../vault/records.js';
 import { type Context, type Need, NeedsValues } from '../context.js';
 import { purgeExpired } from '../items/history.js';
 import { referencesAmong } from '../items/references.js';
@@ -103,8 +104,8 @@ export class Gate {
   }
 
   /** For a broker whose request made a server replace this refresh token. No message leads here either. */
-  async keepRotated(last: Lease, value: string, name: CallerName): Promise<void> {
-    await this.refreshing(last.holder, name, (context) => storeRotated(context, last, value));
+  async keepRotated(last: Lease, value: string, limit: Rules, name: CallerName): Promise<void> {
+    await this.refreshing(last.holder, name, (context) => storeRotated(context, last, value, limit));
   }
 
   /** For a broker that hides values from a model, when the vault has changed. Nothing of it leaves that broker. */
@@ -135,6 +136,7 @@ export class Gate {
     const needs: Need[] = [];
     const settleNeeds = (): void => this.requireGranted(needs.splice(0), step, caller, trail);
     let context: Context | undefined;
+    let due: string[] = [];
 
     const authorizeAndAct = (): unknown => {
       context = {
@@ -153,7 +155,9 @@ export class Gate {
       if (writes && scope) startScope(context, scope);
       context.contents.restrictTo(policy && visibilityUnder(policy));
       const result = step.act(context, input as never);
-      settleNeeds();
+      if (result instanceof NeedsValues && !step.refreshFailures) due = dueLoginsAmong(context, result.items);
+      // An approval for one use must not be spent on a pass that is to be repeated.
+      if (due.length === 0) settleNeeds();
       return result;
     };
 
@@ -168,7 +172,6 @@ export class Gate {
         });
       let result = authorizeAndAct();
       if (result instanceof NeedsValues) {
-        const due = step.refreshFailures ? [] : dueLoginsAmong(context!, result.items);
         if (due.length > 0) return this.passAfterRefreshing(due, step, caller, fetch);
         const references = referencesAmong(result.items);
         for (const [uri, value] of references.length > 0 ? await fetch!(references) : []) fetched.set(uri, value);

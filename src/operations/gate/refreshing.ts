@@ -8,7 +8,7 @@ import { errors } from '../../errors.js';
 import { tryOpenLocked } from '../../system/descriptors.js';
 import { refreshTokens } from '../../login/index.js';
 import type { Context } from '../context.js';
-import { holdersBehind, refreshFor, storeRefreshed } from '../links/logins.js';
+import { refreshFor, storeRefreshed } from '../links/logins.js';
 
 /** Longer than a provider is given to answer. */
 const PATIENCE_MS = 35_000;
@@ -25,13 +25,11 @@ export interface Refresher {
 export async function refreshLogin(id: string, vault: Refresher): Promise<void> {
   const lock = await lockAt(join(vault.folder, 'refresh.lock'));
   try {
-    const now = vault.read();
-    const due = refreshFor(now, id);
-    // Another process may have done it all while this one waited.
-    if (!due && holdersBehind(now, id).length === 0) return;
+    const due = refreshFor(vault.read(), id);
+    if (!due) return;
     // A new refresh token that could not be stored would be lost.
-    if (due) checkLog(vault.folder);
-    const tokens = due && (await refreshTokens(due.client, due.refresh_token, vault.wayOut));
+    checkLog(vault.folder);
+    const tokens = await refreshTokens(due.client, due.refresh_token, vault.wayOut);
     await vault.write((context) => storeRefreshed(context, id, tokens));
   } finally {
     closeSync(lock);

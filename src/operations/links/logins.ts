@@ -1,8 +1,9 @@
 // What `tvault login` keeps besides the token: the refresh token, once, however many names and projects have the token.
 // It belongs to no project, and no operation gives it out. gate/refreshing.ts makes the request.
 import { randomBytes } from 'node:crypto';
+import { commonRules } from '../../broker/rules.js';
 import { errors, ledBy, tvault } from '../../errors.js';
-import { ALL_PROJECTS, type Item, type ItemRecord } from '../../vault/records.js';
+import { ALL_PROJECTS, type Item, type ItemRecord, type Rules } from '../../vault/records.js';
 import type { Context, ReadContext } from '../context.js';
 import { itemsIn } from '../items/catalog.js';
 import { putVersion } from '../items/store.js';
@@ -60,11 +61,13 @@ function putLogin({ contents, keys, now }: Context, id: string, login: Login): v
 const loginOf = ({ contents, keys }: ReadContext, id: string): Login =>
   JSON.parse(keys.decryptText({ kind: 'file', project: ALL_PROJECTS, record: contents.logins().get(id)! })) as Login;
 
-/** In milliseconds since 1970. A copy that missed a refresh, as while it was deleted, is due at once. */
+/**
+ * In milliseconds since 1970. A copy that has missed a refresh, as while it was deleted, gets no more: a person may have
+ * protected the others since.
+ */
 export function refreshDueOf({ contents }: ReadContext, { login, expires_at }: ItemRecord): number | undefined {
   const kept = login === undefined ? undefined : contents.logins().get(login);
-  if (!kept) return undefined;
-  return kept.expires_at === expires_at ? dueOf(kept) : 0;
+  return kept && kept.expires_at === expires_at ? dueOf(kept) : undefined;
 }
 
 function dueOf({ updated_at, expires_at }: ItemRecord): number | undefined {
@@ -91,25 +94,18 @@ export function refreshFor(context: Context, id: string): { client: OAuthClient;
   throw errors.failed(`The OAuth client for ${provider} has changed since that login.`, tvault`login ${provider}`);
 }
 
-/** The secrets, in any project, that have an earlier token of this login. */
-export function holdersBehind({ contents }: Context, id: string): Item[] {
-  const { expires_at } = contents.logins().get(id) ?? {};
-  return itemsIn(contents).filter(({ record }) => record.login === id && record.expires_at !== expires_at);
-}
-
-/** Gives the login's token to every secret that has an earlier one. `tokens` are those of a refresh, if one was made. */
-export function storeRefreshed(context: Context, id: string, tokens?: Tokens): void {
+/** Gives the new token to every secret, in any project, that has the last one. */
+export function storeRefreshed(context: Context, id: string, tokens: Tokens): void {
   const { contents, now } = context;
-  if (!contents.logins().has(id)) return;
-  if (tokens) {
-    const last = loginOf(context, id);
-    // A provider need not replace the refresh token, nor repeat how long a token lasts.
-    const { refresh_token = last.refresh_token, expires_in = last.expires_in } = tokens;
-    putLogin(context, id, { ...last, access_token: tokens.access_token, refresh_token, expires_in });
-  }
+  const before = contents.logins().get(id);
+  if (!before) return;
+  const last = loginOf(context, id);
+  // A provider need not replace the refresh token, nor repeat how long a token lasts.
+  const { access_token, refresh_token = last.refresh_token, expires_in = last.expires_in } = tokens;
+  putLogin(context, id, { ...last, access_token, refresh_token, expires_in });
   const { expires_at } = contents.logins().get(id)!;
-  const { access_token } = loginOf(context, id);
-  for (const { project, record } of holdersBehind(context, id)) {
+  for (const { project, record } of itemsIn(contents)) {
+    if (record.login !== id || record.expires_at !== before.expires_at) continue;
     // An expired token is of no use, and a year of them would slow every run.
     const isWorthKeeping = (earlier: ItemRecord): boolean => earlier.login !== id || !(earlier.expires_at! <= now);
     contents.putHistory(project, record.name, contents.history(project, record.name, 'value').filter(isWorthKeeping));
@@ -118,13 +114,20 @@ export function storeRefreshed(context: Context, id: string, tokens?: Tokens): v
 }
 
 /** For a refresh token that is a secret like any other, after a command has used it through the broker. */
-export function storeRotated(context: Context, { name, stamp }: { name: string; stamp: string }, value: string): void {
+export function storeRotated(
+  context: Context,
+  { name, stamp }: { name: string; stamp: string },
+  value: string,
+  limit: Rules,
+): void {
   const { contents, project } = context;
   const record = contents.item(project, name);
   const item = record && ({ kind: 'value', project, record } as const);
   if (!item || stampOf(item) !== stamp || record.ref !== undefined)
     throw errors.exists(`${name} has changed, or is kept elsewhere.`, ledBy('Get a new token', tvault`set ${name}`));
-  replaceValue(context, item, value);
+  const { hosts, methods, ask, deny } = commonRules(record, limit);
+  const places = record.places?.filter((place) => place.endsWith(':refresh_token') || limit.places?.includes(place));
+  replaceValue(context, { ...item, record: { ...record, hosts, methods, places, ask, deny } }, value);
 }
 
 function replaceValue(context: Context, { project, record }: Item, content: string, login = {}): void {
