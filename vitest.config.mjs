@@ -8,6 +8,7 @@ const SLOW = [
   'broker/{aws,clients,endpoints,http2,oauth,other-traffic,postgres,ssh,websocket}',
   'daemon/*',
   'cli/reference',
+  'integrations/agents',
   'mcp/server',
   'run/{differential,guessing,pieces,process,screens}',
   'scan/history',

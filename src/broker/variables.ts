@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { callerEnvironment } from '../system/launch.js';
 import { certificatesIn, userRoots } from '../system/trust/roots.js';
-import { BROKER_ADDRESS, postgresRuleOf } from './postgres/rule.js';
+import { atBroker, postgresRuleOf } from './postgres/rule.js';
 import { isHttp } from './rules.js';
 
 /** curl and wget read only the lower-case ones, and npm prefers its own. */
@@ -125,7 +125,7 @@ export function databaseVariables(
 ): [string, string][] {
   const { host, hostname, port } = new URL(proxyUrl);
   const urls = [...environment].flatMap(([name, value]): [string, string][] =>
-    value.includes(`@${BROKER_ADDRESS}`) ? [[name, value.replaceAll(`@${BROKER_ADDRESS}`, `@${host}`)]] : [],
+    atBroker(value, host) === value ? [] : [[name, atBroker(value, host)]],
   );
   const bare = handles.find(({ handle }) => environment.get('PGPASSWORD') === handle);
   const rule = postgresRuleOf(bare?.hosts[0] ?? '');

@@ -22,7 +22,12 @@ export function cliCaller(): Caller {
   return { name: { front_end: 'cli', client, agent, run }, permissions: { rights } };
 }
 
-export const catalogOf = ({ folder }: Invocation): Contents => readCatalog(folder, cliCaller());
+let ofSandbox: Contents | undefined;
+
+/** Inside a sandbox, the run's own secrets stand for the vault. */
+export const useCatalog = (contents: Contents): void => void (ofSandbox = contents);
+
+export const catalogOf = ({ folder }: Invocation): Contents => ofSandbox ?? readCatalog(folder, cliCaller());
 
 /** The vault is read only for a scope, and again only for one that is new. */
 export function projectTitles(invocation: Invocation): (project: string) => string {

@@ -56,7 +56,7 @@ export class Invocation<
   }
 
   /** 0, for a free one, if none is given. */
-  port(name: Text, text = this.text(name) ?? '0'): number {
+  port(name: Text | List, text = this.text(name as Text) ?? '0'): number {
     if (/^\d{1,5}$/.test(text) && Number(text) < 65_536) return Number(text);
     throw errors.usage(`--${name} takes a number up to 65535.`, `For example: --${name} 8181`);
   }

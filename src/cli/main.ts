@@ -3,7 +3,7 @@
 
 import { version } from '../../package.json';
 import { asTvaultError, errors, EXIT_STATUS } from '../errors.js';
-import { UNDER_POLICY } from '../run/environment.js';
+import { isInsideSandbox, UNDER_POLICY } from '../run/environment.js';
 import { isWindows, requireUnix } from '../system/platform.js';
 import { HANDLERS } from './commands/index.js';
 import { exitSoon } from './exit.js';
@@ -32,7 +32,10 @@ async function main(argv: readonly string[]): Promise<void> {
     if (!invocation.has('help') && spec.needsUnix) requireUnix(`\`tvault ${spec.name}\``);
     if (invocation.has('help'))
       await (await import('./commands/help.js')).showHelp(invocation, spec.name === 'help' ? '' : spec.name);
-    else await (await HANDLERS[spec.name as CommandName]())(invocation);
+    else if (!isInsideSandbox() || !(await (await import('./commands/inside.js')).answerInside(spec.name, invocation)))
+      await (
+        await HANDLERS[spec.name as CommandName]()
+      )(invocation);
   } catch (failure) {
     const error = asTvaultError(failure);
     const own = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;

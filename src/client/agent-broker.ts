@@ -35,6 +35,8 @@ export async function startInAgent(
     authority: () => peer.ask({ type: 'authority' }) as Promise<string>,
     used: () => peer.ask({ type: 'used' }) as Promise<string[]>,
     modelUse: () => peer.ask({ type: 'model-use' }) as ReturnType<RunningBroker['modelUse']>,
+    adopt: (custody) => peer.ask({ type: 'adopt', ticket: 'ticket' in custody ? custody.ticket : '' }) as Promise<void>,
+    askForHost: (host) => peer.ask({ type: 'host', host }) as ReturnType<RunningBroker['askForHost']>,
     async close() {
       standIn?.close();
       socket.off('close', onLost).setTimeout(CLOSE_PATIENCE_MS, () => socket.destroy());

@@ -51,7 +51,11 @@ export interface StartMessage {
   readonly namespace: string;
 }
 
-export type BrokerQuestion = StartMessage | { readonly type: 'authority' | 'used' | 'model-use' | 'close' };
+export type BrokerQuestion =
+  | StartMessage
+  | { readonly type: 'adopt'; readonly ticket: string }
+  | { readonly type: 'host'; readonly host: string }
+  | { readonly type: 'authority' | 'used' | 'model-use' | 'close' };
 
 /** What only the caller can do for its broker. */
 export type CallerQuestion =

@@ -73,15 +73,26 @@ export class Tenants {
       const broker = await started?.catch(() => undefined);
       if (broker && this.brokers.delete(broker)) await broker.close();
     };
-    const peer: Peer<CallerQuestion, BrokerQuestion> = new Peer(socket, async ({ type }) => {
+    const peer: Peer<CallerQuestion, BrokerQuestion> = new Peer(socket, async (question) => {
+      const { type } = question;
       const { proxyUrl, listsLoopback, ...broker } = await (started ??= this.start(start, peer));
       if (type === 'authority') return broker.authority();
+      if (type === 'adopt') return broker.adopt(this.redeem(question.ticket));
+      if (type === 'host') return broker.askForHost(String(question.host));
       if (type === 'used') return broker.used();
       if (type === 'model-use') return broker.modelUse();
       return type === 'close' ? end() : { proxyUrl, listsLoopback };
     });
     this.admit(socket, end);
     peer.hear(start);
+  }
+
+  /** A ticket works once. */
+  private redeem(ticket: string): Custody {
+    const custody = this.tickets.get(ticket);
+    this.tickets.delete(ticket);
+    if (custody) return custody;
+    throw errors.locked('The vault was locked as the command started.', tvault`unlock`);
   }
 
   private admit(socket: Socket, onLeaving: () => unknown): void {
@@ -97,10 +108,7 @@ export class Tenants {
   private async start(start: StartMessage, peer: Peer<CallerQuestion, BrokerQuestion>): Promise<HostedBroker> {
     const { order, ticket } = start;
     const { revocations } = this;
-    const custody = this.tickets.get(ticket ?? '');
-    this.tickets.delete(ticket ?? '');
-    if (ticket !== undefined && !custody)
-      throw errors.locked('The vault was locked as the command started.', tvault`unlock`);
+    const custody = ticket === undefined ? undefined : this.redeem(ticket);
     if (start.namespace !== networkNamespace())
       throw errors.agent_unreachable(
         'The broker runs in the unlock agent, whose loopback this process cannot reach from its own network.',

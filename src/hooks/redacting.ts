@@ -5,7 +5,7 @@ import { errors } from '../errors.js';
 import { readBytes } from '../formats/text.js';
 import type { Result } from '../operations/gate/table.js';
 import { chosenProject } from '../operations/projects/current-project.js';
-import { INSIDE_SANDBOX } from '../run/environment.js';
+import { isInsideSandbox } from '../run/environment.js';
 
 export const MAX_OUTPUT_BYTES = 128 * 1024 * 1024;
 
@@ -29,7 +29,7 @@ export class Redacting {
 
   private async ask(json: string): Promise<Result<'hook'>> {
     const { folder } = this;
-    if (process.env[INSIDE_SANDBOX]) return (await import('../client/inside.js')).redactInside(json);
+    if (isInsideSandbox()) return (await import('../client/inside.js')).redactInside(json);
     const agent = await Connection.open(folder);
     if (!agent) {
       const obstacle = await (await import('../client/absence.js')).whyNoAgent(folder);

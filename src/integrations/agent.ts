@@ -18,6 +18,7 @@ export interface Launcher {
 export interface Installation extends Place {
   /** For all of the user's folders, and not for this one. */
   readonly isGlobal: boolean;
+  readonly repository: string;
   readonly server: Launcher;
   /** Shell text. */
   readonly hook: string;

@@ -56,12 +56,12 @@ export const CLAUDE: CodingAgent = {
   setup: {
     signs: (place) => [stateOf(place), `${place.folder}/.claude`],
     parts(installation) {
-      const { home, folder, environment, isGlobal, server, hook, skill } = installation;
+      const { home, folder, repository, environment, isGlobal, server, hook, skill } = installation;
       const base = isGlobal ? stateOf(installation) : `${folder}/.claude`;
       // Neither file is for committing, which suits commands with this machine's paths.
       const settings = `${base}/${isGlobal ? 'settings.json' : 'settings.local.json'}`;
       const servers = `${environment.get('CLAUDE_CONFIG_DIR') || home}/.claude.json`;
-      const at = [...(isGlobal ? [] : ['projects', folder]), 'mcpServers', 'tvault'];
+      const at = [...(isGlobal ? [] : ['projects', repository]), 'mcpServers', 'tvault'];
       return [
         skillPart(base, skill),
         { what: 'MCP server', path: servers, at, value: { type: 'stdio', ...server } },

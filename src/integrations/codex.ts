@@ -63,6 +63,6 @@ export const CODEX: CodingAgent = {
     enforced: 'values are hidden from the model in the output of a tool that has finished',
     notEnforced:
       'a command that is still running is shown to the model as it is, and the saved session keeps all output',
-    nextStep: 'Codex runs new hooks only once you have trusted them: start it, and open /hooks.',
+    nextStep: 'Codex runs new hooks only once you have trusted them: start it, trust this folder, and open /hooks.',
   },
 };

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { errors, inShell, type TvaultError } from '../errors.js';
 import { isWindows } from '../system/platform.js';
 
@@ -16,8 +17,10 @@ export const UNDER_POLICY = '__vault_mcp';
 /** Holds the id of the run in its command, so that a tvault inside knows where it is. */
 export const INSIDE_RUN = '__vault_run';
 
-/** Names the socket on which a tvault inside a sandbox reaches its run. */
-export const INSIDE_SANDBOX = '__vault_sandbox';
+/** Where a tvault inside a coding agent's sandbox reaches its run. No variable says so, since agents pass few on. */
+export const INSIDE_SOCKET = '/run/tvault/broker/inside';
+
+export const isInsideSandbox = (): boolean => existsSync(INSIDE_SOCKET);
 
 export const isWithheld = (variable: string): boolean =>
   (isWindows ? variable.toUpperCase() : variable).startsWith('TVAULT_') && !PASSED_ON.has(variable);

@@ -41,6 +41,10 @@ export interface RunningBroker {
   /** The secrets that requests have carried. */
   used(): Promise<string[]>;
   modelUse(): Promise<ModelUse | undefined>;
+  /** Takes in the handles of a later grant. */
+  adopt(custody: Custody): Promise<void>;
+  /** Nothing if the host may be reached. Otherwise why not, with the approval that waits for it, if one does. */
+  askForHost(host: string): Promise<{ message: string; hint: string; approval?: string } | null>;
   /** Its handles are dead when this resolves. */
   close(): Promise<void>;
   /** Called if the unlock agent ends under it. */

@@ -140,6 +140,19 @@ export async function hostBroker(
     authority: pem,
     used: () => Promise.resolve([...keeper.used]),
     modelUse: () => Promise.resolve(model?.use),
+    adopt(more) {
+      // Only a broker that began with values has the unlock agent's own way out.
+      if (!custody) return Promise.reject(errors.denied('This broker takes no more secrets.', 'Start a new run.'));
+      for (const [id, lease] of leasesIn(more)) handles.add(id, keeper.hold(lease), settings.limits);
+      return Promise.resolve();
+    },
+    async askForHost(host) {
+      const destination = parseHost(host, '--allow-host');
+      const unlisted = egress.refusalOf(destination, '/');
+      if (!unlisted) return null;
+      const { message, hint, approval } = await questions.offer(destination, unlisted, () => egress.allow(destination));
+      return { message: approval ? unlisted.message : message, hint, approval };
+    },
     revokeAll: (by) => handles.revokeAll(by),
     close,
   };

@@ -1,12 +1,13 @@
 // One run, for the command line and for MCP alike. plan.ts decides what to do, and `carryOut` below does it, from top to bottom.
 // provide.ts sets up what a command needs besides variables: a broker, credential files and a sandbox.
 // The front ends differ only in where the output goes, and in how they word the notices.
+import type { Socket } from 'node:net';
 import { asTvaultError, TvaultError } from '../errors.js';
 import type { Grant, RunRequest } from '../operations/use/grant.js';
 import { type Hidden, hidingAlso } from '../redact/hidden.js';
 import type { Command, Ending } from '../run/command.js';
 import { childEnvironment, INSIDE_RUN, isWithheld } from '../run/environment.js';
-import { release, type StartBroker } from './broker-order.js';
+import { release, type RunningBroker, type StartBroker } from './broker-order.js';
 import type { RunPlan } from './plan.js';
 import { Provisions } from './provide.js';
 
@@ -17,6 +18,8 @@ export interface RunServices<Result> {
   readonly notify: (notices: RunNotices) => void;
   /** Called while it runs. */
   readonly warn: (text: string) => void;
+  /** Answers a tvault inside a coding agent's sandbox. */
+  readonly serveGuest?: (client: Socket, grant: Grant, broker: RunningBroker) => void;
   /** Starts the command, redacts its output, and resolves when it has ended. */
   readonly start: (command: Command, hidden: Hidden) => Promise<Result>;
 }
@@ -93,6 +96,7 @@ async function runWith<Result extends { readonly ending: Ending }>(
     services.startBroker,
     {
       onLost: onAgentLost,
+      onGuestCall: (client, broker) => services.serveGuest?.(client, grant, broker),
       onNotice: (text) => void notices.push(cleanOf(text, hidden).then(services.warn)),
     },
     alsoHidden,

@@ -26,22 +26,29 @@ const hostsOf = (urls: readonly string[]): string[] =>
     return url && /^(?:[\w.-]+|\[.*\])$/.test(url.hostname) ? formatHost(destinationOf(url)) : [];
   });
 
+const isVariableOf = ({ baseUrlVariables }: CodingAgent, name: string): boolean =>
+  baseUrlVariables?.test(name) ?? false;
+
+/** A name in capitals is a variable, and may be that of the project's own API. */
+const urlsIn = (agent: CodingAgent, text: string): string[] =>
+  [...text.matchAll(SETTING)].flatMap(([, name = '', url]) =>
+    (name === name.toUpperCase() ? isVariableOf(agent, name) : BASE_URL.test(name)) ? url! : [],
+  );
+
+/** Those that the user has given in a variable or an argument. */
+export const chosenHosts = (agent: CodingAgent, environment: Place['environment'], argv: readonly string[]): string[] =>
+  hostsOf([
+    ...[...environment].flatMap(([name, value]) => (isVariableOf(agent, name) ? value : [])),
+    ...urlsIn(agent, argv.join(' ')),
+  ]);
+
 export function modelOf(agent: CodingAgent, place: Place, argv: readonly string[]): Model {
-  const isVariable = (name: string): boolean => agent.baseUrlVariables?.test(name) ?? false;
-  // A name in capitals is a variable, and may be that of the project's own API.
-  const urlsIn = (text: string): string[] =>
-    [...text.matchAll(SETTING)].flatMap(([, name = '', url]) =>
-      (name === name.toUpperCase() ? isVariable(name) : BASE_URL.test(name)) ? url! : [],
-    );
   const files = pathsMatching(agent.settingsFiles?.(place) ?? [], place)
     .filter(({ stats }) => stats.isFile() && stats.size <= MAX_SETTINGS_BYTES)
     .map(({ path }) => ({ path, text: readFileSync(path, 'utf8') }));
-  const chosen = hostsOf([
-    ...[...place.environment].flatMap(([name, value]) => (isVariable(name) ? value : [])),
-    ...urlsIn(argv.join(' ')),
-  ]);
+  const chosen = chosenHosts(agent, place.environment, argv);
   const inline = place.environment.get('OPENCODE_CONFIG_CONTENT') ?? '';
-  const found = hostsOf([inline, ...files.map(({ text }) => text)].flatMap(urlsIn));
+  const found = hostsOf([inline, ...files.map(({ text }) => text)].flatMap((text) => urlsIn(agent, text)));
   return {
     hosts: [...new Set([...chosen, ...found, ...LOCAL_MODELS])],
     providers: MODEL_HOSTS,

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isSsh } from '../broker/ssh/rule.js';
@@ -8,6 +9,7 @@ import type { Command } from '../run/command.js';
 import type { BrokerAddress, Guest, Launch } from '../sandbox/guest.js';
 import { requireUnix } from '../system/platform.js';
 import { Scratch, sweepScratch } from '../system/scratch.js';
+import { DEFAULT_PROJECT } from '../vault/records.js';
 import type { RunningBroker, StartBroker } from './broker-order.js';
 import type { Model } from './model-hosts.js';
 import type { RunPlan } from './plan.js';
@@ -22,7 +24,9 @@ export class Provisions {
     private readonly plan: RunPlan,
     private readonly grant: Grant,
     private readonly start: StartBroker,
-    private readonly listeners: Pick<RunningBroker, 'onLost' | 'onNotice'>,
+    private readonly listeners: Pick<RunningBroker, 'onLost' | 'onNotice'> & {
+      readonly onGuestCall: (client: Socket, broker: RunningBroker) => void;
+    },
     /** The caller's own values, such as a passphrase. */
     private readonly alsoHidden: readonly Secret[],
   ) {}
@@ -36,7 +40,7 @@ export class Provisions {
     // In bubblewrap the broker is the only network, so it is needed once anything may be reached. Elsewhere it is a limit.
     const isAsked =
       sandbox.mode === 'bwrap' ? !broker.listed || broker.allowed.length + broker.tunnelled.length > 0 : broker.listed;
-    const needsBroker = handles.length > 0 || isAsked || this.plan.request.hasModel;
+    const needsBroker = handles.length > 0 || isAsked || this.plan.request.hasModel || !!sandbox.published?.length;
     if (!needsBroker && files.length === 0 && !isSandbox) return { command };
 
     requireUnix(
@@ -47,7 +51,7 @@ export class Provisions {
           : 'Giving a command a credential file',
     );
     const startBroker: Guest['startBroker'] = (folder, address) =>
-      this.startBroker(new Map(address ? injected : command.environment), folder, address);
+      this.startBroker(new Map(address ? (address.injected ?? injected) : command.environment), folder, address);
     const { prepareGuest } = await import('../sandbox/index.js');
     this.scratch = new Scratch();
     this.launch = await prepareGuest({
@@ -58,12 +62,30 @@ export class Provisions {
           ? (await import('../sandbox/ssh-files.js')).withSshFiles(files, this.sshHosts)
           : files,
       brokered: handles.map(({ name }) => name),
-      tunnelled: broker.tunnelled,
+      hosts: sandbox.mode === 'bwrap' ? await this.hostsFor(new Map(injected)) : { listed: [], named: [] },
+      resident: sandbox.mode === 'bwrap' && this.plan.request.hasModel ? this.resident : undefined,
       sandbox,
       scratch: this.scratch,
       startBroker: needsBroker ? startBroker : undefined,
     });
     return { ...this.launch, command: { ...this.launch.command, isSandbox } };
+  }
+
+  private get resident(): Guest['resident'] {
+    const { folder: vault, project = DEFAULT_PROJECT } = this.plan;
+    return { vault, project, serve: (client) => this.listeners.onGuestCall(client, this.broker!) };
+  }
+
+  private async hostsFor(environment: ReadonlyMap<string, string>): Promise<Guest['hosts']> {
+    const { allowed, tunnelled } = this.plan.broker;
+    const named = [...allowed, ...tunnelled, ...(this.plan.modelHosts ?? [])];
+    const { isHttp } = await import('../broker/rules.js');
+    const ofSecrets = this.grant.handles.flatMap(({ hosts }) => hosts.filter(isHttp));
+    const { codingAgent, request } = this.plan;
+    const ofModel = codingAgent
+      ? (await import('./model-hosts.js')).chosenHosts(codingAgent, environment, request.argv)
+      : [];
+    return { named, listed: [...named, ...ofSecrets, ...ofModel] };
   }
 
   private get sshHosts(): string[] {
@@ -80,11 +102,14 @@ export class Provisions {
     return this.plan.request.hasModel ? this.broker?.modelUse().catch(() => undefined) : undefined;
   }
 
-  private async modelFor(environment: ReadonlyMap<string, string>): Promise<Model | undefined> {
+  private async modelFor(
+    environment: ReadonlyMap<string, string>,
+    home = environment.get('HOME') ?? homedir(),
+  ): Promise<Model | undefined> {
     const { codingAgent, modelHosts = [], request, process: command } = this.plan;
     if (!request.hasModel) return undefined;
     if (!codingAgent) return { hosts: modelHosts, providers: [], allowed: modelHosts };
-    const place = { home: environment.get('HOME') ?? homedir(), folder: command.cwd ?? process.cwd(), environment };
+    const place = { home, folder: command.cwd ?? process.cwd(), environment };
     const found = (await import('./model-hosts.js')).modelOf(codingAgent, place, request.argv);
     if (found.bypassedBy)
       this.listeners.onNotice?.(
@@ -111,7 +136,7 @@ export class Provisions {
       import('../broker/network.js'),
     ]);
     const purpose = { kind: 'run', id } as const;
-    const model = await this.modelFor(environment);
+    const model = await this.modelFor(environment, address?.home);
     const order = {
       settings: settings.listed && model ? { ...settings, allowed: [...settings.allowed, ...model.allowed] } : settings,
       model: model && { hosts: model.hosts, providers: model.providers, alsoHidden: this.alsoHidden },
@@ -125,7 +150,11 @@ export class Provisions {
     Object.assign(broker, this.listeners);
     const { proxyUrl, listsLoopback } = broker;
     const { variables: routing, writeFiles } = address
-      ? guestRouting(proxyUrl, environment, { folder, seenAt: address.folder, hasOwnLoopback: !listsLoopback })
+      ? guestRouting(proxyUrl, environment, {
+          folder,
+          seenAt: address.folder,
+          hasOwnLoopback: address.coversLoopback ?? !listsLoopback,
+        })
       : routingOf(proxyUrl, environment, folder);
     const finish = async (): Promise<void> => writeFiles(await broker.authority());
     // A relay takes as long to start as the authority does to make, so the two overlap.

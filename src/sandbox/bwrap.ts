@@ -1,20 +1,35 @@
 import { closeSync, copyFileSync, existsSync, fstatSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import type { Server } from 'node:net';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { parseHost } from '../broker/hosts.js';
 import { errors, inShell, ledBy, tvault } from '../errors.js';
-import { commandNotFound } from '../run/child.js';
 import { childEnvironment } from '../run/environment.js';
 import { FILE_OUTPUT, kindOf, preloadFileOutput } from '../run/output/destinations.js';
 import { memoryFile, readMemoryFile, withholdDescriptors } from '../system/descriptors.js';
 import { existingRealPaths } from '../system/files.js';
 import { shellProgramArgv } from '../system/shell-programs.js';
+import { repositoryOfWorktree } from '../system/worktrees.js';
+import { fileSystemArguments, mountsFor } from './bwrap-view.js';
 import { homeLinks } from './guest-home.js';
-import { brokerFolder, fileVariables, type Guest, GUEST_BROKER, GUEST_HOME, GUEST_ROOT, type Launch } from './guest.js';
-import { askedMount, checkMountable, coveringMount, guarded, holdsHome, type Mount } from './mounts.js';
+import {
+  type BrokerAddress,
+  brokerFolder,
+  fileVariables,
+  type Guest,
+  GUEST_BROKER,
+  GUEST_HOME,
+  GUEST_ROOT,
+  type Launch,
+} from './guest.js';
+import { lastingHomeFor } from './lasting-home.js';
+import { askedMount, coveringMount } from './mounts.js';
+import { forwardsFor, hostsFileFor, publish } from './ports.js';
+import type { RelayOrders } from './relay-orders.js';
+import { gitIdentity, GUEST_BIN, installTvault, profileLinks } from './residence.js';
 import { starterOf } from './starter.js';
-import { guestPasswd, systemLinks, systemMounts } from './system-view.js';
-import { findProgram, findTrustedProgram, toolchainOf } from './toolchain.js';
+import { guestPasswd } from './system-view.js';
+import { findTrustedProgram } from './toolchain.js';
 
+const GUEST_FILES = `${GUEST_ROOT}/files`;
 const GUEST_FILE_OUTPUT = `${GUEST_ROOT}/file-output.cjs`;
 const RELAY_PORT = 43128;
 const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--die-with-parent'];
@@ -22,7 +37,19 @@ const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--di
 const IGNORED = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2', 'SIGALRM'] as const;
 
 export async function inBubblewrap(guest: Guest): Promise<Launch> {
-  const { command, files, startBroker } = guest;
+  const servers: Server[] = [];
+  const close = (): void => servers.forEach((server) => server.close());
+  try {
+    const launch = await prepare(guest, servers);
+    return { ...launch, afterwards: () => Promise.resolve(launch.afterwards?.()).finally(close) };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+async function prepare(guest: Guest, servers: Server[]): Promise<Launch> {
+  const { command, files, startBroker, resident } = guest;
   const cwd = realpathSync(command.cwd ?? '.');
   const bwrap = findTrustedProgram('bwrap', cwd);
   if (process.platform !== 'linux' || !bwrap)
@@ -39,12 +66,11 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
   const inherited = childEnvironment(new Map(command.environment), [], true).filter(
     ([name]) => !/^(?:TVAULT_|TMPDIR$)/.test(name),
   );
-  const environment = new Map([
-    ...inherited,
-    ...guest.injected,
-    ['HOME', GUEST_HOME],
-    ...fileVariables(files, GUEST_HOME),
-  ]);
+  const home = resident && lastingHomeFor(resident.vault, resident.project, repositoryOfWorktree(cwd) ?? cwd);
+  // Files must not lie in a home that is on the host's disk.
+  const filesFolder = home ? GUEST_FILES : GUEST_HOME;
+  const injected = new Map([...(resident ? gitIdentity(cwd) : []), ...guest.injected]);
+  const environment = new Map([...inherited, ...injected, ['HOME', GUEST_HOME], ...fileVariables(files, filesFolder)]);
   const asked = guest.sandbox.mounts.map((text) => askedMount(text, cwd));
   const mounts = mountsFor(guest, cwd, asked, environment.get('PATH') ?? '/usr/bin:/bin');
   // Mounts are of real paths, and a version manager's folder is often a link.
@@ -52,21 +78,19 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
     coveringMount(mounts, folder) || !isAbsolute(folder) ? folder : (existingRealPaths([folder])[0] ?? folder);
   environment.set('PATH', (environment.get('PATH') ?? '/usr/bin:/bin').split(':').map(asSeen).join(':'));
   const [program = '', ...args] = command.argv;
-  const brokerArguments = [];
-  if (startBroker) {
-    const folder = brokerFolder(guest);
-    copyFileSync(join(__dirname, 'relay.cjs'), join(folder, 'relay.cjs'));
-    const letStart = (written: Promise<void>, proxyUrl: string): void =>
-      void written
-        .then(() => writeFileSync(join(folder, 'ready'), proxyUrl))
-        .catch(() => rmSync(folder, { recursive: true, force: true }));
-    const address = {
-      listen: { path: join(folder, 'socket') },
-      relay: { port: RELAY_PORT, letStart },
-      folder: GUEST_BROKER,
-    };
-    for (const [name, value] of await startBroker(folder, address)) environment.set(name, value);
-    brokerArguments.push('--ro-bind', folder, GUEST_BROKER);
+  if (resident) environment.set('PATH', `${GUEST_BIN}:${environment.get('PATH')}`);
+  const mountLinks = homeLinks(asked, files).map(([target, place]) => [target, join(GUEST_HOME, place)] as const);
+  const fileLinks = files.map(({ target }) => [join(GUEST_FILES, target), join(GUEST_HOME, target)] as const);
+  const { forwards, coversLoopback } = forwardsFor(guest.hosts);
+  const folder = startBroker && brokerFolder(guest);
+  if (folder) {
+    const { published = [] } = guest.sandbox;
+    for (const port of published) servers.push(...(await publish(port, folder)));
+    if (resident) servers.push(await installTvault(folder, environment.get('PATH')!, resident));
+    const links = home ? [...profileLinks(home), ...mountLinks, ...fileLinks] : [];
+    const address = relayIn(folder, { port: RELAY_PORT, forwards, published, links });
+    const routing = await startBroker(folder, { ...address, coversLoopback, home, injected });
+    for (const [name, value] of routing) environment.set(name, value);
   }
 
   const writesToFile = [1, 2].some((fd) => kindOf(fd) === 'file');
@@ -86,27 +110,29 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
     node,
     asDescriptor,
   );
+  const hostsFile = folder && hostsFileFor(forwards);
   const options = [
     ...ISOLATION,
     ...fileSystemArguments(mounts),
     ...(existsSync('/etc/passwd')
       ? ['--perms', '0644', '--ro-bind-data', asDescriptor(guestPasswd()), '/etc/passwd']
       : []),
-    ...brokerArguments,
+    ...(hostsFile ? ['--perms', '0644', '--ro-bind-data', asDescriptor(hostsFile), '/etc/hosts'] : []),
+    ...(folder ? ['--ro-bind', folder, GUEST_BROKER] : []),
     ...(writesToFile ? ['--ro-bind', FILE_OUTPUT, GUEST_FILE_OUTPUT] : []),
-    ...['--perms', '0700', '--tmpfs', GUEST_HOME],
+    ...['--perms', '0700', '--tmpfs', filesFolder],
+    ...(home ? ['--bind', home, GUEST_HOME] : mountLinks.flatMap((link) => ['--symlink', ...link])),
     ...files.flatMap(({ target, content }) => [
       '--perms',
       '0600',
       '--file',
       asDescriptor(Buffer.from(content, 'base64')),
-      join(GUEST_HOME, target),
+      join(filesFolder, target),
     ]),
-    ...homeLinks(asked, files).flatMap(([target, place]) => ['--symlink', target, join(GUEST_HOME, place)]),
     ...starter.options,
     ...['--chdir', cwd, '--json-status-fd', report],
   ];
-  const relay = [`${GUEST_BROKER}/relay.cjs`, RELAY_PORT, ...forwardedOf(guest)].join(' ');
+  const relay = `${GUEST_BROKER}/relay.cjs`;
   const argv = [
     ...[bwrap, '--args', asDescriptor(`${options.join('\0')}\0`), '--'],
     ...(startBroker ? shellProgramArgv('afterRelay', [node, starter.withoutVariables, relay]) : []),
@@ -129,66 +155,18 @@ export async function inBubblewrap(guest: Guest): Promise<Launch> {
   };
 }
 
-function mountsFor(
-  { command, sandbox, repositories }: Guest,
-  cwd: string,
-  asked: readonly Mount[],
-  searchPath: string,
-): Mount[] {
-  if (holdsHome(cwd) && !coveringMount(asked, cwd)) {
-    const message = `The working folder, ${cwd}, is or holds your home folder, which a sandbox gets only if you ask.`;
-    throw errors.denied(message, inShell(`Change to a project's folder, or add: --mount ${cwd}:rw`));
-  }
-  const wanted = [
-    ...systemMounts(),
-    ...(holdsHome(cwd) || coveringMount(asked, cwd)?.access === 'rw'
-      ? []
-      : [{ path: checkMountable(cwd), access: 'rw' } as const]),
-    ...asked,
-  ];
-  const [name = ''] = command.argv;
-  // `env` would take the other for an assignment.
-  const program = !name.includes('=') && name !== '-' && findProgram(name, searchPath, cwd);
-  if (!program && (name.includes('=') || !existsSync(join(cwd, name)) || !name.includes('/')))
-    throw commandNotFound(name);
-  const isWritable = (path: string): boolean => coveringMount(wanted, path)?.access === 'rw';
-  const tools = existingRealPaths(
-    [process.execPath, ...(program ? [program] : [])].flatMap((each) => toolchainOf(each, isWritable)),
-  );
-  const unseen = tools.filter((path) => !/^r/.test(coveringMount(wanted, path)?.access ?? '') && !holdsHome(path));
-  return guarded(
-    [...unseen.map((path): Mount => ({ path, access: 'ro' })), ...wanted],
-    sandbox.concealed,
-    repositories,
-  );
-}
-
-function fileSystemArguments(mounts: readonly Mount[]): string[] {
-  const argumentsOf = ({ path, access }: Mount): string[] =>
-    ({
-      ro: ['--ro-bind', path, path],
-      rw: ['--bind', path, path],
-      empty: ['--tmpfs', path],
-      null: ['--ro-bind', '/dev/null', path],
-    })[access];
-  const root = mounts.find(({ path }) => path === '/');
-  return [
-    ...(root ? argumentsOf(root) : systemLinks().flatMap((link) => ['--symlink', ...link])),
-    ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/run', '--tmpfs', '/tmp', '--tmpfs', '/var/tmp'],
-    ...mounts.filter((mount) => mount !== root).flatMap(argumentsOf),
-    ...mounts.filter(({ access }) => access === 'empty').flatMap(({ path }) => ['--remount-ro', path]),
-  ];
-}
-
 function isInputFile(path: string): boolean {
   const [input, file] = [fstatSync(0), statSync(path, { throwIfNoEntry: false })];
   return input.isFile() && input.dev === file?.dev && input.ino === file.ino;
 }
 
-/** The tunnels to the host's loopback, which get the same port inside. Nothing in them is special to a shell. */
-function forwardedOf({ tunnelled }: Guest): string[] {
-  const local = tunnelled
-    .map((text) => parseHost(text))
-    .filter(({ host, port }) => /^(?:localhost|127\.0\.0\.1)$/.test(host) && port >= 1024);
-  return [...new Map(local.map(({ host, port }) => [port, `${host}:${port}`])).values()];
+/** Puts the relay in the broker's folder. */
+function relayIn(folder: string, orders: RelayOrders): BrokerAddress {
+  copyFileSync(join(__dirname, 'relay.cjs'), join(folder, 'relay.cjs'));
+  writeFileSync(join(folder, 'orders.json'), JSON.stringify(orders));
+  const letStart = (written: Promise<void>, proxyUrl: string): void =>
+    void written
+      .then(() => writeFileSync(join(folder, 'ready'), proxyUrl))
+      .catch(() => rmSync(folder, { recursive: true, force: true }));
+  return { listen: { path: join(folder, 'socket') }, relay: { port: orders.port, letStart }, folder: GUEST_BROKER };
 }

@@ -1,9 +1,10 @@
 // What every mode is given, and gives back.
 import { mkdirSync, writeFileSync } from 'node:fs';
+import type { Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Command } from '../run/command.js';
 import type { Scratch } from '../system/scratch.js';
-import type { Repositories } from './repositories.js';
+import type { Guards } from './guards.js';
 
 export type Mode = 'host' | 'bwrap' | 'image' | 'container';
 
@@ -13,6 +14,8 @@ export interface Sandbox {
   readonly target: string;
   /** `PATH[:rw]`. */
   readonly mounts: readonly string[];
+  /** The ports of its loopback that the host's shows too. */
+  readonly published?: readonly number[];
   /** Paths that a guest must not see, wherever they lie. */
   readonly concealed: readonly string[];
 }
@@ -31,8 +34,21 @@ export interface BrokerAddress {
   readonly listen: { readonly path: string } | { readonly host: string };
   /** It leads a loopback port to the socket, and holds the command back until the broker's files are written. */
   readonly relay?: { readonly port: number; readonly letStart: (written: Promise<void>, proxyUrl: string) => void };
+  /** The relay leads each listed port of the host's loopback inside, so `localhost` needs no proxy. */
+  readonly coversLoopback?: boolean;
+  /** Where a coding agent's home is on the host, and its variables, if the sandbox has added some. */
+  readonly home?: string;
+  readonly injected?: ReadonlyMap<string, string>;
   /** Where the guest sees the folder that the broker's files are written to. */
   readonly folder: string;
+}
+
+export interface Resident {
+  /** The vault's folder and the project, which choose its home. */
+  readonly vault: string;
+  readonly project: string;
+  /** Answers a tvault inside. */
+  readonly serve: (client: Socket) => void;
 }
 
 export interface Guest {
@@ -43,11 +59,13 @@ export interface Guest {
   readonly files: readonly GivenFile[];
   /** The names of the secrets that it has handles for. */
   readonly brokered: readonly string[];
-  /** The hosts of --tunnel. */
-  readonly tunnelled: readonly string[];
+  /** Set for a coding agent, which works in its sandbox all day. */
+  readonly resident?: Resident;
   readonly sandbox: Sandbox;
   readonly scratch: Scratch;
-  readonly repositories: Repositories;
+  readonly guards: Guards;
+  /** As --host spells them: all that the broker lets it reach, and those among them that the user named for this run. */
+  readonly hosts: { readonly listed: readonly string[]; readonly named: readonly string[] };
   /** Absent if the run needs no broker. It writes to `folder`, and returns the variables that lead there. */
   readonly startBroker?: (folder: string, address?: BrokerAddress) => Promise<[string, string][]>;
 }

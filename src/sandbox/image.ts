@@ -15,7 +15,7 @@ export async function inImage(guest: Guest): Promise<Launch> {
   const mounts = guarded(
     sandbox.mounts.map((text) => askedMount(text, cwd)),
     sandbox.concealed,
-    guest.repositories,
+    guest.guards,
   );
   const options = [...OPTIONS, ...mounts.flatMap(optionsOf), ...(coveringMount(mounts, cwd) ? ['--workdir', cwd] : [])];
   const variables = [...guest.injected];

@@ -4,8 +4,8 @@ import { homedir, userInfo } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { errors, inShell } from '../errors.js';
 import { existingRealPaths, isInside } from '../system/files.js';
+import type { Guards } from './guards.js';
 import { GUEST_ROOT } from './guest.js';
-import type { Repositories } from './repositories.js';
 
 export interface Mount {
   readonly path: string;
@@ -56,12 +56,12 @@ const inOrder = (mounts: readonly Mount[]): Mount[] => mounts.toSorted((a, b) =>
 export const coverOf = (path: string): Mount => ({ path, access: statSync(path).isDirectory() ? 'empty' : 'null' });
 
 /** The mounts in the order in which to make them, with what conceals and protects things within them. */
-export function guarded(asked: readonly Mount[], concealed: readonly string[], repositories: Repositories): Mount[] {
+export function guarded(asked: readonly Mount[], concealed: readonly string[], controls: Guards): Mount[] {
   // tvault's own code may be a dependency of the project.
   const own = [__dirname, join(__dirname, '../bin')];
   const readOnly = existingRealPaths([
     ...own,
-    ...asked.filter(({ access }) => access === 'rw').flatMap(({ path }) => repositories.controlsIn(path)),
+    ...asked.filter(({ access }) => access === 'rw').flatMap(({ path }) => controls.controlsIn(path)),
   ]);
   const wanted = asked.map((mount): Mount =>
     mount.access === 'rw' && readOnly.some((path) => isInside(path, mount.path)) ? { ...mount, access: 'ro' } : mount,

@@ -28,7 +28,8 @@ export class Repositories {
     try {
       const inner = statSync(path).isDirectory() ? readdirSync(path, { withFileTypes: true }) : [];
       const roots = [path, ...inner.filter((entry) => entry.isDirectory()).map(({ name }) => join(path, name))];
-      const enclosing = /^.*?\/\.git(?=\/|$)/.exec(path)?.[0];
+      const isBare = ['HEAD', 'objects', 'worktrees'].every((name) => inner.some((entry) => entry.name === name));
+      const enclosing = /^.*?\/\.git(?=\/|$)/.exec(path)?.[0] ?? (isBare ? path : undefined);
       return (enclosing ? [enclosing] : roots.map((root) => join(root, '.git')))
         .filter((git) => existsSync(git))
         .flatMap((git) => this.controlsOf(git));
@@ -61,7 +62,11 @@ export class Repositories {
     if (!isOwn || !controls.every((path) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === false))
       return [git, ...controls];
     this.holdPlaceholder(join(git, 'commondir'));
-    return [...controls, join(git, 'config.worktree'), join(git, 'commondir')];
+    const worktrees = existsSync(join(git, 'worktrees')) ? readdirSync(join(git, 'worktrees')) : [];
+    const ofWorktrees = worktrees.flatMap((name) =>
+      ['commondir', 'gitdir', 'config.worktree'].map((file) => join(git, 'worktrees', name, file)),
+    );
+    return [...controls, join(git, 'config.worktree'), join(git, 'commondir'), ...ofWorktrees];
   }
 
   /** What does not exist cannot be mounted over. */

@@ -31,3 +31,5 @@ export interface Uses {
   readonly total: number;
   readonly days: { date: string; count: number }[];
 }
+
+export const LINK_LIFE_MS = 15 * 60_000;

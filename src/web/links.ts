@@ -16,7 +16,6 @@ import { noticePage } from './layout.js';
 import { linkPage } from './link-page.js';
 import { type Address, digestOf, inPageWords, newToken, type Reply, type Visit, WebServer } from './server.js';
 
-export const LINK_LIFE_MS = 15 * 60_000;
 const MAX_LINKS = 20;
 const MAX_LOGINS = 50;
 /** A form spells a line end in six bytes. */

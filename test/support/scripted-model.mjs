@@ -24,9 +24,15 @@ function anthropic({ messages = [], tools = [] }) {
         { type: 'tool_use', id: `toolu_${turn}`, name, input: {} },
         { type: 'input_json_delta', partial_json: JSON.stringify(input) },
       ]
-    : [{ type: 'text', text: '' }, { type: 'text_delta', text: 'All done.' }];
+    : [
+        { type: 'text', text: '' },
+        { type: 'text_delta', text: 'All done.' },
+      ];
   return [
-    { type: 'message_start', message: { id: `msg_${turn}`, type: 'message', role: 'assistant', model: 'scripted', content: [], usage } },
+    {
+      type: 'message_start',
+      message: { id: `msg_${turn}`, type: 'message', role: 'assistant', model: 'scripted', content: [], usage },
+    },
     { type: 'content_block_start', index: 0, content_block },
     { type: 'content_block_delta', index: 0, delta },
     { type: 'content_block_stop', index: 0 },

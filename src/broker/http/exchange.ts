@@ -28,6 +28,8 @@ const UPLOAD_PATIENCE_MS = 10_000;
 const UNREACHED = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|ETIMEDOUT|time-out)$/;
 const IDEMPOTENT = /^(?:GET|HEAD|OPTIONS)$/;
 
+const codeOf = (error: unknown): string => String((error as NodeJS.ErrnoException).code);
+
 /** One request and its response. */
 export class Exchange {
   private head?: Head;
@@ -59,7 +61,8 @@ export class Exchange {
       const refusal = asRefusal(error, this.head ? formatHost(this.head.destination) : 'the destination');
       if (!this.breaksOff(error)) return this.refuse(refusal);
       this.ledger?.report('failed');
-      this.parts.notify(refusal.message);
+      // A coding agent tells of that itself, and a line here would spoil its screen.
+      if (this.isSearched || !this.isForModel || !UNREACHED.test(codeOf(error))) this.parts.notify(refusal.message);
       this.reset();
     }
   }
@@ -68,7 +71,7 @@ export class Exchange {
   private breaksOff(error: unknown): boolean {
     if (this.parts.explainsFailures || error instanceof Refusal || !this.sent || this.response.headersSent)
       return false;
-    return !this.isSearched || UNREACHED.test(String((error as NodeJS.ErrnoException).code));
+    return !this.isSearched || UNREACHED.test(codeOf(error));
   }
 
   /** The client or the broker has gone. */

@@ -81,3 +81,6 @@ export function urlWithHandle(text: string, handle: string, { user }: PostgresRu
   const scheme = text.slice(0, text.indexOf(':'));
   return `${scheme}://${encodeURIComponent(user)}:${handle}@${BROKER_ADDRESS}${pathname}?${[...kept, 'sslmode=disable'].join('&')}`;
 }
+
+/** Puts the broker's real address in a URL that was made before it had one. */
+export const atBroker = (text: string, host: string): string => text.replaceAll(`@${BROKER_ADDRESS}`, `@${host}`);

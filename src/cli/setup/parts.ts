@@ -5,6 +5,7 @@ import type { Part, Place } from '../../integrations/agent.js';
 import { AGENTS, SET_UP_AGENTS } from '../../integrations/index.js';
 import { pathsMatching } from '../../system/globs.js';
 import { callerEnvironment } from '../../system/launch.js';
+import { repositoryAt } from '../../system/worktrees.js';
 import type { Invocation } from '../invocation.js';
 import { SKILL, SKILL_MARK } from '../manual/skill.js';
 import { asShellText, launcherOf, projectOptions } from './launcher.js';
@@ -32,6 +33,7 @@ export function partsOf(invocation: Invocation, name: SetUpAgent, isGlobal: bool
   return AGENTS[name].setup!.parts({
     ...here(),
     isGlobal,
+    repository: repositoryAt(process.cwd()),
     server: launcherOf(invocation, ['mcp', ...project]),
     hook: asShellText(launcherOf(invocation, ['hook', name])),
     skill: SKILL,

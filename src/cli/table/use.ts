@@ -66,6 +66,12 @@ export const USE_COMMANDS = [
         repeatable: true,
         complete: 'file',
       },
+      {
+        name: 'publish',
+        value: 'PORT',
+        description: 'Show a server inside bwrap on the same port of your loopback',
+        repeatable: true,
+      },
       ...HANDLE_LIMITS,
       ...EGRESS,
       {

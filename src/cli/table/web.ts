@@ -35,8 +35,16 @@ export const WEB_COMMANDS = [
     summary: 'Ask a person for secrets through a one-time link',
     description:
       'Prints the link at once, with --json as the url of a first line, then waits until the values are stored. They are use-only unless the person chooses otherwise, and never pass through the caller.',
-    arguments: [{ name: 'NAME', variadic: true, description: 'The names to ask for' }],
-    options: LINK,
+    arguments: [{ name: 'NAME', optional: true, variadic: true, description: 'The names to ask for' }],
+    options: [
+      ...LINK,
+      {
+        name: 'allow-host',
+        value: 'HOST',
+        description: "Inside a coding agent's sandbox: ask to reach this host, in place of a secret",
+        repeatable: true,
+      },
+    ],
     examples: [['tvault request STRIPE_KEY -d "To test refunds" --host api.stripe.com', 'Get a key without seeing it']],
     errors: ['expired', 'not_found'],
   },

@@ -1,7 +1,8 @@
 // Which project applies when none is named. The choice is kept beside the vault, where a cloned repository cannot make it.
-import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { errors, ledBy, tvault } from '../../errors.js';
+import { repositoryOfWorktree } from '../../system/worktrees.js';
 import { DEFAULT_PROJECT } from '../../vault/records.js';
 
 export interface Choices {
@@ -53,28 +54,4 @@ function* foldersToTry(start: string): Generator<string> {
     break;
   }
   yield* folders;
-}
-
-function repositoryOfWorktree(root: string): string | undefined {
-  const pathIn = (file: string): string =>
-    realpathSync(
-      resolve(
-        dirname(file),
-        readFileSync(file, 'utf8')
-          .replace(/^gitdir: /, '')
-          .trimEnd(),
-      ),
-    );
-  try {
-    const link = join(root, '.git');
-    if (!lstatSync(link, { throwIfNoEntry: false })?.isFile()) return undefined;
-    const record = pathIn(link);
-    // An unpacked archive can hold such a link too, so the repository must name this folder in return.
-    if (basename(dirname(record)) !== 'worktrees' || pathIn(join(record, 'gitdir')) !== link) return undefined;
-    const gitFolder = dirname(dirname(record));
-    return basename(gitFolder) === '.git' ? dirname(gitFolder) : gitFolder;
-  } catch {
-    // It is a submodule, or its repository has gone.
-    return undefined;
-  }
 }

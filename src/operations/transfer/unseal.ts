@@ -1,9 +1,9 @@
 import { errors, ledBy, tvault } from '../../errors.js';
 import { decryptWith } from '../../formats/age.js';
 import { decodeSealed, type SealedSecret } from '../../formats/sealed.js';
-import { Contents } from '../../vault/contents.js';
 import { DEFAULT_PROJECT } from '../../vault/records.js';
 import type { ReadContext } from '../context.js';
+import { contextInMemory } from '../in-memory.js';
 import { requireInert } from '../items/code-names.js';
 import { protectionAsked } from '../items/exposure.js';
 import { checkName, checkValue } from '../items/validate.js';
@@ -21,22 +21,7 @@ export async function unseal(bytes: Buffer, file: string, identities: readonly s
   throw errors.invalid_input(`${file} has a name twice.`, ledBy('Make it again with', tvault`seal`));
 }
 
-/** A vault in memory, so that a sealed file gets the same selectors, refusals and redaction as a real one. */
 export function contextOf(secrets: readonly SealedSecret[]): ReadContext {
-  const contents = new Contents('the sealed file');
-  contents.putProject(DEFAULT_PROJECT, { created_at: '' });
-  for (const secret of secrets)
-    contents.putItem({
-      kind: 'value',
-      project: DEFAULT_PROJECT,
-      record: { ...secret, version: 1, created_at: '', updated_at: '' },
-    });
-  return {
-    contents,
-    project: DEFAULT_PROJECT,
-    keys: { decrypt: ({ record }) => Buffer.from(record.value), decryptText: ({ record }) => record.value },
-    isSealed: true,
-    touch: () => undefined,
-    needsPerson: () => undefined,
-  };
+  const records = secrets.map((secret) => ({ ...secret, version: 1, created_at: '', updated_at: '' }));
+  return { ...contextInMemory(records, DEFAULT_PROJECT), isSealed: true };
 }

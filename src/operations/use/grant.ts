@@ -39,10 +39,14 @@ export interface RunRequest extends Selectors {
   readonly allowedProjects: readonly string[];
 }
 
+export type GivenSecret = Omit<ItemRecord, 'login' | 'ref'>;
+
 /** The variables hold its handles in place of the brokered values. */
 export interface Grant extends Leased {
   /** Later ones win. */
   readonly variables: [variable: string, value: string][];
+  /** For a command with a model: the secrets behind those, each with what the command has for it. */
+  readonly secrets?: GivenSecret[];
   readonly files: GivenFile[];
   /** The references whose sources it must not reach by itself: those given, or all where a model chooses. */
   readonly references: string[];
@@ -127,6 +131,9 @@ export function grantToChild(context: ReadContext, request: RunRequest): NeedsVa
     const fromElsewhere = referred.filter((item) => values.get(item.record.name)?.record !== item.record);
     return {
       variables,
+      secrets: request.hasModel
+        ? injected.map(([, item]) => ({ ...item.record, login: undefined, ref: undefined, value: valueOrHandle(item) }))
+        : undefined,
       files,
       ...leasedOf(
         [...handles.values()],

@@ -1,5 +1,4 @@
 import { errors } from '../../../errors.js';
-import { parseDuration } from '../../../formats/time.js';
 import { hostsIgnoredFor } from '../../../operations/links/entered.js';
 import { clientOf, type ClientSettings, downloadedClient } from '../../../operations/links/oauth-clients.js';
 import { shieldMemory } from '../../../system/process.js';
@@ -9,11 +8,14 @@ import { Access } from '../../access.js';
 import { cliCaller } from '../../caller.js';
 import { askForValue, givenValue } from '../../input/value.js';
 import type { Call, Invocation } from '../../invocation.js';
-import { linkAddressOf } from '../../options/link-address.js';
-import { note, print } from '../../output.js';
+import { askingOf, lifeOf, linkAddressOf, requestedNames } from '../../options/link-address.js';
+import { announceLink } from '../../text/link.js';
 
-export const request = (invocation: Call<'request'>): Promise<void> =>
-  offerAndWait(invocation, new Access(invocation), { names: [...new Set(invocation.args)] });
+export function request(invocation: Call<'request'>): Promise<void> {
+  if (invocation.has('allow-host'))
+    throw errors.usage("--allow-host is for a coding agent inside tvault's sandbox.", 'Give it to `tvault run`.');
+  return offerAndWait(invocation, new Access(invocation), { names: requestedNames(invocation) });
+}
 
 export async function login(invocation: Call<'login'>): Promise<void> {
   const [provider] = invocation.args;
@@ -33,21 +35,14 @@ async function offerAndWait(
   what: Pick<Offer, 'names' | 'clients' | 'takesAnyName'>,
 ): Promise<void> {
   const { project } = invocation;
-  const lifeMs = invocation.has('timeout') ? parseDuration(invocation.text('timeout')!, '--timeout') : LINK_LIFE_MS;
-  if (lifeMs > LINK_LIFE_MS) throw errors.usage('A link lasts at most 15 minutes.', 'Leave out --timeout.');
-  const asking = { names: what.names, why: invocation.text('description'), hosts: invocation.givenList('host') };
+  const [lifeMs, asking] = [lifeOf(invocation), askingOf(invocation, what.names)];
   const links = new Links(linkAddressOf(invocation));
   shieldMemory();
   const ignored = hostsIgnoredFor(asking, await access.perform('link', asking));
   access.stopPrompting();
   const offer = { ...what, ...asking, client: access, project, asker: cliCaller(), lifeMs };
   const { url, expires_at, stored } = await links.offer(offer);
-  print(`${invocation.json ? JSON.stringify({ url, expires_at, note: ignored }) : url}\n`);
-  if (!invocation.json)
-    note(
-      `Open that link, or give it to your human. It works once; waiting up to ${invocation.text('timeout') ?? '15 minutes'}.`,
-    );
-  if (ignored && !invocation.json) note(ignored);
+  announceLink(invocation, { url, expires_at, note: ignored });
   // The server holds no process open by itself.
   const waiting = setInterval(() => undefined, LINK_LIFE_MS);
   const names = await stored.finally(() => links.closed).finally(() => clearInterval(waiting));

@@ -1,5 +1,6 @@
-import { errnoOf, errors, reasonOf } from '../../../errors.js';
+import { asTvaultError, errnoOf, errors, ledBy, reasonOf, tvault } from '../../../errors.js';
 import type { Secret } from '../../../redact/secret.js';
+import { isInsideSandbox } from '../../../run/environment.js';
 import { type Outcome, runCommand } from '../../../run/index.js';
 import { alteredNotice } from '../../../run/output/redacted-output.js';
 import { carryOut, type RunNotices, type RunServices } from '../../../runtime/index.js';
@@ -7,6 +8,7 @@ import { planRun } from '../../../runtime/plan.js';
 import { inheritedDescriptors, requireTextArguments } from '../../../system/launch.js';
 import { dieBy, exitNow, shieldMemory } from '../../../system/process.js';
 import { Access } from '../../access.js';
+import type { GuestService } from '../../guest-service.js';
 import type { Call, Invocation } from '../../invocation.js';
 import { runWishesOf } from '../../options/run.js';
 import { isTerminal, note } from '../../output.js';
@@ -16,19 +18,61 @@ export async function run(invocation: Call<'run'>): Promise<void> {
   requireTextArguments();
   // Before Node opens any more of its own.
   const descriptors = inheritedDescriptors();
-  const { keys, ...source } = invocation.has('sealed') ? await sealedSource(invocation) : vaultSource(invocation);
-  const plan = await planRun(await runWishesOf(invocation, descriptors, keys));
+  const isInside = isInsideSandbox();
+  const { keys, access, ...source } = await (
+    isInside ? insideSource : invocation.has('sealed') ? sealedSource : vaultSource
+  )(invocation);
+  const wishes = await runWishesOf(invocation, descriptors, keys);
+  // There, the outer run's broker sees to the model.
+  const plan = await planRun(isInside ? { ...wishes, agent: undefined } : wishes);
+  let service: Promise<GuestService> | undefined;
+  const serveGuest: RunServices<Outcome>['serveGuest'] = (client, grant, broker) => {
+    client.on('error', () => undefined);
+    service ??= import('../../guest-service.js').then(
+      ({ GuestService }) => new GuestService(invocation, plan, grant, broker, access),
+    );
+    void service.then((each) => each.serve(client));
+  };
   const warn = (text: string): void => note(`tvault: ${text}`);
   plan.warnings.forEach(warn);
   const notify = (notices: RunNotices): void => explainRun(invocation, notices);
-  endLikeChild(await carryOut(plan, { ...source, notify, warn, start: runCommand }));
+  endLikeChild(await carryOut(plan, { ...source, notify, warn, serveGuest, start: runCommand }));
 }
 
-type Source = Pick<RunServices<unknown>, 'grant' | 'startBroker'> & { readonly keys?: Secret[] };
+type Source = Pick<RunServices<unknown>, 'grant' | 'startBroker'> & {
+  readonly keys?: Secret[];
+  readonly access?: Access;
+};
 
 function vaultSource(invocation: Invocation): Source {
   const access = new Access(invocation, shieldMemory);
-  return { grant: (request) => access.perform('run', request), startBroker: access.startBroker };
+  return { grant: (request) => access.perform('run', request), startBroker: access.startBroker, access };
+}
+
+async function insideSource(invocation: Invocation): Promise<Source> {
+  const [{ contextInside }, { grantToChild }] = await Promise.all([
+    import('../../../client/inside.js'),
+    import('../../../operations/use/grant.js'),
+  ]);
+  const context = await contextInside(invocation.project, { forUse: true });
+  return {
+    grant(request) {
+      try {
+        return grantToChild(context, request).finish();
+      } catch (failure) {
+        const { message, subject } = asTvaultError(failure);
+        if (!subject.isUnknown) throw failure;
+        throw errors.not_found(
+          `${message} A sandbox has only what it was given.`,
+          ledBy('To have a person enter it', tvault`request ${subject.names![0]!}`),
+        );
+      }
+    },
+    startBroker: () =>
+      Promise.reject(
+        errors.denied("A sandbox has its run's broker, and can start no other.", 'Leave out the options about hosts.'),
+      ),
+  };
 }
 
 async function sealedSource(invocation: Invocation): Promise<Source> {

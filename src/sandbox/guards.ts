@@ -1,0 +1,82 @@
+// What a program on the host would run without being asked, and so must stay read-only in a writable folder.
+import {
+  closeSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+  symlinkSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { shareLock, tryLock } from '../system/descriptors.js';
+import { Repositories } from './repositories.js';
+
+/** The hooks and MCP servers of coding agents and editors. A coding agent cannot create these either. */
+const RESERVED = ['.claude', '.mcp.json', '.codex', '.cursor', '.gemini', '.vscode', '.opencode'];
+const GUARDED = [...RESERVED, '.github/hooks', 'opencode.json', 'opencode.jsonc', '.aider.conf.yml', '.qwen'];
+
+export class Guards {
+  private readonly repositories = new Repositories();
+  private readonly placeholders = new Map<string, number>();
+  private readonly links = new Map<string, string>();
+
+  /** `reservedIn` is a coding agent's working folder. */
+  constructor(private readonly reservedIn?: string) {}
+
+  controlsIn(folder: string): string[] {
+    if (folder === this.reservedIn) for (const name of RESERVED) this.reserve(join(folder, name));
+    const settings = GUARDED.map((name) => join(folder, name)).filter((path) => {
+      const stats = statsOf(path);
+      if (stats?.isSymbolicLink()) this.links.set(path, readlinkSync(path));
+      return stats !== undefined;
+    });
+    return [...this.repositories.controlsIn(folder), ...settings];
+  }
+
+  release(): void {
+    this.repositories.release();
+    for (const [path, fd] of this.placeholders) {
+      try {
+        if (tryLock(fd)) rmdirSync(path);
+      } catch {
+        // It is a folder of the user's, with something in it.
+      }
+      closeSync(fd);
+    }
+    this.placeholders.clear();
+    for (const [path, target] of this.links) restoreLink(path, target);
+  }
+
+  /** What does not exist cannot be mounted over. An empty folder does for a file too, and git takes no notice of it. */
+  private reserve(path: string): void {
+    try {
+      if (!statsOf(path)) mkdirSync(path, { recursive: true });
+      const fd = openSync(path, constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW);
+      this.placeholders.set(path, fd);
+      shareLock(fd);
+      // Another sandbox has ended just now, and removed it.
+      if (!statsOf(path)) this.reserve(path);
+    } catch {
+      // It is a file or a link, or the guest could not create it either.
+    }
+  }
+}
+
+function statsOf(path: string): ReturnType<typeof lstatSync> {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A mount guards what a link leads to, and not the link. What a guest has put in its place is set aside. */
+function restoreLink(path: string, target: string): void {
+  const stats = statsOf(path);
+  if (stats?.isSymbolicLink() && readlinkSync(path) === target) return;
+  if (stats) renameSync(path, `${path}.from-sandbox-${Date.now()}`);
+  symlinkSync(target, path);
+}
