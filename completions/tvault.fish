@@ -49,6 +49,7 @@ complete -c tvault -n 'test (count (commandline -opc)) = 1' -a copy -d 'Copy sec
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a seal -d 'Encrypt secrets to a file that can be committed'
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a open -d 'Print the values in a sealed file'
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a identity -d 'new, list, export, move'
+complete -c tvault -n 'test (count (commandline -opc)) = 1' -a setup -d 'Give your coding agents a skill, the MCP server and hooks that hide values'
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a mcp -d 'Write an MCP policy, and show how to add the server'
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a history -d 'List a secret\'s versions'
 complete -c tvault -n 'test (count (commandline -opc)) = 1' -a rollback -d 'Go back to an earlier value'

@@ -20,6 +20,7 @@ const textOf = (page) => readFileSync(join(ROOT, page), 'utf8');
 /** Other people's programs, which would reach the network. */
 const STAND_INS = {
   npm: 'true',
+  claude: 'true',
   curl: 'true',
   kubectl: 'test -s "$KUBECONFIG"',
   tinyvault: `echo '{"OLD_KEY":"dummy-old-value"}'`,

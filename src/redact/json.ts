@@ -1,79 +1,147 @@
 // Hides secrets in JSON, so that it stays valid and means the same otherwise. Each string is redacted by itself, as the text
 // that it stands for, so the same string gives the same result wherever it is.
+import { type JsonText, textOfJson } from './json-text.js';
 import type { Patterns } from './patterns.js';
 import { Redactor } from './redactor.js';
 import type { Match } from './search/match.js';
 import { Matcher } from './search/matcher.js';
 
-const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 /** The words in these fields are an API's own, even if one is somebody's password too. */
 const STRUCTURAL = new Set(['type', 'role', 'status', 'object']);
 const WORD = /^[a-z_]+$/i;
 const BASE64 = /^(data:[^,]{0,100};base64,)?([A-Za-z0-9+/]{16,}={0,2})$/;
-const SHORTEST = 4;
 
 export interface Redacted {
   /** The same buffer if it holds no value. */
   readonly bytes: Buffer;
   readonly hidden: ReadonlySet<string>;
+  /** For a later call with the same patterns. */
+  readonly searched?: Searched;
 }
 
-/** What is not JSON has its values overwritten with stars, which keeps any lengths that it states. */
-export function redactJson(bytes: Buffer, patterns: Patterns): Redacted {
-  const hidden = new Set<string>();
-  const text = bytes.toString();
-  let document: unknown;
-  try {
-    document = JSON.parse(text);
-  } catch {
+/** One string's replacement, by offsets in the JSON. */
+interface Change {
+  readonly start: number;
+  readonly end: number;
+  readonly replacement: Buffer;
+  readonly hidden: ReadonlySet<string>;
+}
+
+export interface Searched {
+  readonly json: Buffer;
+  readonly quotes: readonly number[];
+  readonly changes: readonly Change[];
+}
+
+/** What becomes of a string depends on no more quote marks than this, before it and after it. */
+const CONTEXT = 8;
+const COMPARED_BYTES = 4096;
+
+/**
+ * What is not JSON has its values overwritten with stars, which keeps any lengths that it states.
+ * A conversation is sent again with each turn, so the start that it shares with an `earlier` one is not searched again.
+ */
+export function redactJson(bytes: Buffer, patterns: Patterns, earlier: readonly Searched[] = []): Redacted {
+  const [best] = earlier
+    .map((each) => ({ each, shared: sharedStart(each.json, bytes) }))
+    .sort((a, b) => b.shared - a.shared);
+  const searched = (best && resumed(bytes, patterns, best.each, best.shared)) ?? search(bytes, patterns);
+  if (!searched) {
+    const hidden = new Set<string>();
     return { bytes: starred(bytes, patterns, hidden), hidden };
   }
-  const { strings, files } = stringsIn(document);
-  const changes = new Map<string, string>();
-  for (const string of suspectsAmong(strings, patterns)) {
-    const clean = files.has(string) ? inFile(string, patterns, hidden) : inText(string, patterns, hidden);
-    if (clean !== string) changes.set(string, clean);
-  }
-  return { bytes: changes.size > 0 ? Buffer.from(withChanges(text, changes)) : bytes, hidden };
+  const { changes } = searched;
+  // Every other byte stays, so large numbers and the order of keys survive.
+  const pieces = changes.flatMap(({ start, replacement }, at) => [
+    bytes.subarray(changes[at - 1]?.end, start),
+    replacement,
+  ]);
+  return {
+    bytes: changes.length > 0 ? Buffer.concat([...pieces, bytes.subarray(changes.at(-1)!.end)]) : bytes,
+    hidden: new Set(changes.flatMap(({ hidden }) => [...hidden])),
+    searched,
+  };
 }
 
-/** `files` are those among them that hold a file in base64, such as an image. */
-function stringsIn(document: unknown): { strings: string[]; files: Set<string> } {
-  const [strings, files, keys] = [[] as string[], new Set<string>(), new Set<string>()];
-  for (const pending = [document]; pending.length > 0;) {
-    const node = pending.pop();
-    if (typeof node === 'string') strings.push(node);
-    else if (Array.isArray(node)) for (const item of node) pending.push(item);
-    // A model's reasoning is signed, and refused if it comes back changed. The model has seen it anyway.
-    else if (typeof node === 'object' && node !== null && !('thinking' in node && 'signature' in node)) {
-      for (const [key, value] of Object.entries(node)) {
-        keys.add(key);
-        if (typeof value === 'string' && STRUCTURAL.has(key) && WORD.test(value)) continue;
-        if (typeof value === 'string' && (key === 'data' || value.startsWith('data:'))) files.add(value);
-        pending.push(value);
-      }
-    }
-  }
-  return { strings: [...strings, ...keys.values().filter((key) => !WORD.test(key))], files };
-}
-
-/** Making a matcher costs more than searching a short string, so one pass finds those that need their own. */
-function suspectsAmong(all: readonly string[], patterns: Patterns): Set<string> {
-  const strings = all.filter(({ length }) => length >= SHORTEST);
-  const joined = Buffer.allocUnsafe(strings.reduce((sum, { length }) => sum + 3 * length + 1, 0));
+/** Rounded down. */
+function sharedStart(a: Buffer, b: Buffer): number {
   let size = 0;
-  const ends = strings.map((string) => {
-    size += joined.write(string, size);
-    joined[size] = 0;
-    return ++size;
-  });
-  const suspects = new Set<string>();
-  let at = 0;
-  for (const { start, end } of matchesIn(joined.subarray(0, size), patterns).sort((a, b) => a.start - b.start)) {
-    while (ends[at]! <= start) at++;
-    for (let each = at; each < ends.length && (ends[each - 1] ?? 0) < end; each++) suspects.add(strings[each]!);
+  for (
+    let end;
+    (end = size + COMPARED_BYTES) <= Math.min(a.length, b.length) && a.compare(b, size, end, size, end) === 0;
+  )
+    size = end;
+  return size;
+}
+
+function resumed(
+  json: Buffer,
+  patterns: Patterns,
+  { quotes, changes }: Searched,
+  shared: number,
+): Searched | undefined {
+  const settled = (quotes.findLastIndex((at) => at < shared) & ~1) - CONTEXT;
+  if (settled < CONTEXT) return undefined;
+  const [offset, boundary] = [quotes[settled - CONTEXT]!, quotes[settled]!];
+  const rest = search(json.subarray(offset), patterns);
+  if (!rest) return undefined;
+  const moved = rest.changes.map((each) => ({ ...each, start: each.start + offset, end: each.end + offset }));
+  return {
+    json,
+    quotes: quotes.slice(0, settled - CONTEXT).concat(rest.quotes.map((at) => at + offset)),
+    changes: [...changes.filter(({ start }) => start < boundary), ...moved.filter(({ start }) => start >= boundary)],
+  };
+}
+
+/** Nothing if it is not JSON. */
+function search(json: Buffer, patterns: Patterns): Searched | undefined {
+  if (!/^\s*[[{"]/.test(json.toString('latin1', 0, 100))) return undefined;
+  const found = textOfJson(json);
+  const suspects = suspectsIn(found, patterns);
+  // The odd stretches lie between strings. In JSON, a match there is in a number, which a marker would spoil.
+  if (suspects.some((index) => index % 2 !== 0) && parsed(json) === undefined) return undefined;
+  const changes: Change[] = [];
+  for (const index of suspects.filter((each) => each % 2 === 0)) {
+    const [start, end, hidden] = [
+      found.quotes[index]!,
+      (found.quotes[index + 1] ?? json.length) + 1,
+      new Set<string>(),
+    ];
+    const string = parsed(json.subarray(start, end));
+    if (typeof string !== 'string') return undefined;
+    const clean = cleanerFor(string, index, found)?.(string, patterns, hidden) ?? string;
+    if (clean !== string) changes.push({ start, end, replacement: Buffer.from(JSON.stringify(clean)), hidden });
   }
-  return suspects;
+  return { json, quotes: found.quotes, changes };
+}
+
+function parsed(json: Buffer): unknown {
+  try {
+    return JSON.parse(json.toString());
+  } catch {
+    return undefined;
+  }
+}
+
+/** The stretches that a match touches, in order, each by the quote mark before it. One pass is far quicker than one for each. */
+function suspectsIn({ text, zeros }: JsonText, patterns: Patterns): number[] {
+  const suspects = new Set<number>();
+  let index = -1;
+  for (const { start, end } of matchesIn(text, patterns).sort((a, b) => a.start - b.start)) {
+    while (zeros[index + 1]! <= start) index++;
+    for (let each = index; each === index || zeros[each]! < end; each++) suspects.add(each);
+  }
+  return [...suspects].sort((a, b) => a - b);
+}
+
+/** Nothing for a string that must stay as it is. */
+function cleanerFor(string: string, index: number, { text, zeros }: JsonText): typeof inText | undefined {
+  const stretch = (at: number): string => (at < 0 ? '' : text.toString('latin1', zeros[at]! + 1, zeros[at + 1]).trim());
+  const key = stretch(index - 1) === ':' ? stretch(index - 2) : '';
+  if (WORD.test(string) && (STRUCTURAL.has(key) || stretch(index + 1).startsWith(':'))) return undefined;
+  // A model's reasoning is signed, and refused if it comes back changed. The model has seen it anyway.
+  if (key === 'thinking' && [index - 6, index + 2].some((at) => stretch(at) === 'signature')) return undefined;
+  return key === 'data' || string.startsWith('data:') ? inFile : inText;
 }
 
 function matchesIn(bytes: Buffer, patterns: Patterns): Match[] {
@@ -107,21 +175,4 @@ function starred(bytes: Buffer, patterns: Patterns, hidden: Set<string>): Buffer
     hidden.add(patterns.names[owner]!);
   }
   return clean;
-}
-
-/** Every other byte stays, so large numbers and the order of keys survive. */
-function withChanges(text: string, changes: ReadonlyMap<string, string>): string {
-  const lengths = [...changes.keys()].map(({ length }) => length);
-  const shortest = lengths.reduce((a, b) => Math.min(a, b));
-  return text.replace(STRING, (literal, at: number) => {
-    if (literal.length < shortest) return literal;
-    const string = JSON.parse(literal) as string;
-    const clean = changes.get(string);
-    if (clean === undefined) return literal;
-    const isStructural =
-      WORD.test(string) &&
-      (/^\s*:/.test(text.slice(at + literal.length, at + literal.length + 8)) ||
-        STRUCTURAL.has(/"(\w+)"\s*:\s*$/.exec(text.slice(Math.max(0, at - 24), at))?.[1] ?? ''));
-    return isStructural ? literal : JSON.stringify(clean);
-  });
 }

@@ -12,7 +12,9 @@ const BLOCKS = {
 };
 
 const { port } = await listen(
-  ({ url }, response) => {
+  async (request, response) => {
+    const { url, method } = request;
+    if (method === 'POST') await request.toArray();
     if (!BLOCKS[url]) return response.setHeader('content-type', 'application/json').end('{"id":"ch_1","paid":true}');
     response.setHeader('content-length', 1024 * MIB);
     Readable.from(Array(1024).fill(BLOCKS[url])).pipe(response);

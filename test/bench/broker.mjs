@@ -15,7 +15,7 @@ const API_KEYS = Object.entries(secrets(50))
   .flatMap(([name, value]) => (/:\/\/|PRIVATE/.test(value) ? [] : name))
   .slice(0, 10);
 
-async function firstLine(argv, options) {
+export async function firstLine(argv, options) {
   const child = spawn(argv[0], argv.slice(1), { stdio: ['pipe', 'pipe', 'inherit'], ...options });
   process.on('exit', () => child.kill());
   return { child, ...JSON.parse(await once(child.stdout, 'data')) };

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { broker, brokerAgainstPeer, postgres } from './broker.mjs';
+import { codingAgents } from './coding-agents.mjs';
 import { credentialFile, secrets, writeStream } from './data.mjs';
 import { mcp } from './mcp.mjs';
 import { printRow, race, report, reportLimit } from './measure.mjs';
@@ -225,6 +226,7 @@ const parts = {
   broker,
   'broker-peer': brokerAgainstPeer,
   postgres,
+  'coding-agents': codingAgents,
   sandbox,
   scopes,
   sources,

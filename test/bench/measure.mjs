@@ -2,11 +2,16 @@ import { spawnSync } from 'node:child_process';
 
 export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
-/** Whole-process milliseconds. A contender is `{ argv, env, cwd, before }`. */
-function time({ argv, env, cwd, before }) {
+/** Whole-process milliseconds. A contender is `{ argv, env, cwd, input, before }`. */
+function time({ argv, env, cwd, input, before }) {
   before?.();
   const start = performance.now();
-  const { status, stderr } = spawnSync(argv[0], argv.slice(1), { env, cwd, stdio: ['ignore', 'ignore', 'pipe'] });
+  const { status, stderr } = spawnSync(argv[0], argv.slice(1), {
+    env,
+    cwd,
+    input,
+    stdio: [input ? 'pipe' : 'ignore', 'ignore', 'pipe'],
+  });
   const elapsed = performance.now() - start;
   if (status !== 0) throw new Error(`${argv.join(' ')} exited ${status}: ${stderr}`);
   return elapsed;

@@ -190,3 +190,20 @@ test("an API's own words, signed reasoning and files stay valid", () => {
     `key: ${'*'.repeat(33)}!`,
   ]);
 });
+
+test('a request that starts like an earlier one gets the same result as by itself', async () => {
+  const part = fc.constantFrom(
+    { role: 'assistant', text: `assistant ${GIVEN}` },
+    { type: 'thinking', thinking: GIVEN, signature: 'a' },
+    { signature: 'a', type: 'thinking', thinking: GIVEN },
+    { thinking: GIVEN, data: btoa(GIVEN) },
+    { text: '"\\'.repeat(500) },
+  );
+  const parts = fc.array(part, { minLength: 20, maxLength: 60 });
+  const property = fc.property(parts, parts, parts, (shared, a, b) => {
+    const [first, second] = [a, b].map((end) => Buffer.from(JSON.stringify([...shared, ...end])));
+    const { searched } = redactJson(first, PATTERNS);
+    expect(String(redactJson(second, PATTERNS, [searched]).bytes)).toBe(String(redactJson(second, PATTERNS).bytes));
+  });
+  await fc.assert(property, { seed: 2, numRuns: 40 });
+});

@@ -3,7 +3,7 @@
 import { promisify } from 'node:util';
 import { brotliDecompress, unzip, zstdDecompress } from 'node:zlib';
 import { matchesGlob } from '../../names.js';
-import { redactJson } from '../../redact/json.js';
+import { redactJson, type Searched } from '../../redact/json.js';
 import { compilePatterns, type Patterns } from '../../redact/patterns.js';
 import type { Secret } from '../../redact/secret.js';
 import { guardedDictionaryOf } from '../../redact/tables/kept-dictionaries.js';
@@ -32,6 +32,8 @@ export interface ModelUse {
   readonly hidden: readonly string[];
 }
 
+const MOST_KEPT = 4;
+const MAX_KEPT_BYTES = 8 * 1024 * 1024;
 const CONVERSATION = /"(?:messages|input|contents|prompt|inputs)"\s*:/;
 const DECODERS = new Map<string, (bytes: Buffer, limit: { maxOutputLength: number }) => Promise<Buffer>>([
   ['gzip', promisify(unzip)],
@@ -45,6 +47,8 @@ export class ModelTraffic {
   private readonly hidden = new Set<string>();
   private wasCalled = false;
   private patterns?: Patterns;
+  /** An agent can have several conversations going. The latest comes first. */
+  private recent: Searched[] = [];
 
   /** `onHidden` is told of each secret once. */
   constructor(
@@ -75,7 +79,7 @@ export class ModelTraffic {
     const added = secrets.filter(({ value }) => !values.has(value));
     if (added.length === 0) return;
     this.known = { ...this.known, secrets: [...this.known.secrets, ...added] };
-    this.patterns = undefined;
+    [this.patterns, this.recent] = [undefined, []];
   }
 
   /** The same buffer if it holds no value. Any other is no longer compressed. */
@@ -84,7 +88,8 @@ export class ModelTraffic {
     const { secrets, shown } = this.known;
     this.patterns ??= compilePatterns({ secrets: [], compiled: [guardedDictionaryOf(secrets, shown)] });
     this.wasCalled ||= CONVERSATION.test(plain.toString('latin1'));
-    const { bytes, hidden } = redactJson(plain, this.patterns);
+    const { bytes, hidden, searched } = redactJson(plain, this.patterns, this.recent);
+    if (searched && plain.length <= MAX_KEPT_BYTES) this.recent = [searched, ...this.recent].slice(0, MOST_KEPT);
     const added = [...hidden.difference(this.hidden)];
     for (const name of added) this.hidden.add(name);
     if (added.length > 0) this.onHidden(added, destination);

@@ -56,6 +56,12 @@ export const FEATURES = [
     topic: 'sandbox',
   },
   {
+    name: 'coding-agents',
+    summary: "Keep values from a coding agent's model, by running it under tvault or by its hooks.",
+    commands: ['setup', 'run'],
+    topic: 'agents',
+  },
+  {
     name: 'scopes',
     summary: 'A project for each conversation of a bot, with --scope PLATFORM:ID.',
     commands: ['run'],

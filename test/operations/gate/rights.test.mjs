@@ -65,6 +65,7 @@ const REQUESTS = {
   sources: [{ everywhere: false }],
   redact: [{}],
   verify: [{}],
+  hook: [{ json: '"text"' }],
   scan: [{ everywhere: false }],
 };
 

@@ -31,7 +31,8 @@ async function look(watcher) {
   const steps = `list, search e, history KEY, file list, file history key.pem, projects list, audit, usage, status,
     diff app.env --values, check app.env, import app.env --dry-run, doctor --sources`;
   for (const args of steps.split(/,\s+/)) await Promise.all([watcher.run(args), watcher.run(`${args} --json`)]);
-  for (const args of ['help', 'docs security', 'completion bash', 'hook bash', 'mcp init']) await watcher.run(args);
+  for (const args of ['help', 'docs security', 'completion bash', 'hook bash', 'mcp init', 'setup claude -y'])
+    await watcher.run(args);
 }
 
 async function reveal(watcher) {
