@@ -34,8 +34,8 @@ export type Part = { readonly what: 'skill' | 'MCP server' | 'hooks'; readonly p
 
 /** What a hook is called about, in the same words for every agent. */
 export interface HookEvent {
-  /** `failed` is for a tool whose output cannot be replaced. The last two are Claude Code's: see claude.ts. */
-  readonly phase: 'before' | 'after' | 'failed' | 'session' | 'shell-failed';
+  /** `unchangeable` is for output that cannot be replaced. The last two are Claude Code's: see claude.ts. */
+  readonly phase: 'before' | 'after' | 'unchangeable' | 'session' | 'shell-failed';
   readonly session: string;
   readonly folder?: string;
   readonly input?: unknown;
@@ -99,7 +99,7 @@ export function toolEventOf(
     session: String(event.session_id ?? event.sessionId ?? event.conversation_id),
     folder: typeof event.cwd === 'string' && event.cwd !== '' ? event.cwd : undefined,
     input: event.tool_input,
-    output: event.tool_response ?? event.tool_output ?? event.error,
+    output: event.tool_response ?? event.tool_output,
   };
 }
 

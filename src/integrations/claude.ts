@@ -15,7 +15,8 @@ const PHASES = {
   SessionStart: 'session',
   PreToolUse: 'before',
   PostToolUse: 'after',
-  PostToolUseFailure: 'failed',
+  // It comes before each request to the model, with the results as they will be sent.
+  PostToolBatch: 'unchangeable',
   ShellFailure: 'shell-failed',
 } as const;
 
@@ -71,6 +72,8 @@ export const CLAUDE: CodingAgent = {
     hooks: {
       read(fields) {
         const event = toolEventOf(fields, PHASES);
+        if (event && Array.isArray(fields.tool_calls))
+          return { ...event, output: (fields.tool_calls as Fields[]).map((call) => call.tool_response) };
         const savedAt = (event?.output as Fields | undefined)?.persistedOutputPath;
         return (
           event && {

@@ -34,7 +34,7 @@ export const CURSOR: CodingAgent = {
         if (event && typeof file_path === 'string') return { ...event, input: { file_path }, output: content };
         if (event?.phase !== 'after') return event;
         // Only an MCP tool's output can be replaced, and it comes as JSON text.
-        if (!String(tool_name).startsWith('MCP:')) return { ...event, phase: 'failed' };
+        if (!String(tool_name).startsWith('MCP:')) return { ...event, phase: 'unchangeable' };
         return {
           ...event,
           output: typeof tool_output === 'string' ? (JSON.parse(tool_output) as Fields) : tool_output,

@@ -28,7 +28,7 @@ export const VSCODE: CodingAgent = {
       ];
     },
     hooks: {
-      read: (event) => toolEventOf(event, { PreToolUse: 'before', PostToolUse: 'failed' }),
+      read: (event) => toolEventOf(event, { PreToolUse: 'before', PostToolUse: 'unchangeable' }),
       refuse: denying,
       replace: (_output, _event, warning) => asSystemMessage(warning),
       tell: asSystemMessage,

@@ -23,6 +23,7 @@ function hintsInSource() {
       .replace(/tvault`([^`]*)`/g, "'tvault $1'")
       .replace(/\$\{invocation\.has[^}]*\}` : ''\}/, '')
       .replace(/\$\{spec \?[^}]*\}` : ''\}/, '')
+      .replace(/(?<=tvault setup )\$\{name\}.*`/g, 'claude`')
       .replace(/\$\{[^{}]*\}/g, '1');
     return [...code.matchAll(/(?:['`]|: |\| )(tvault (\w+)[^'"`\\|\n]*)(['"`\\])/g)]
       .filter(([, , word]) => words.has(word))

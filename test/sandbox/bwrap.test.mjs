@@ -31,7 +31,7 @@ test('invariant 8: a hostile child finds nothing, though the working folder hold
   const task = {
     reversed: needles.map((text) => [...text].reverse().join('')),
     agentSocket: join(folder, 'agent.sock'),
-    port: api.port,
+    port: (await serve()).port,
     url: api.url,
   };
   const env = { TASK: JSON.stringify(task) };
@@ -68,7 +68,7 @@ test('its only network is the broker, which refuses what is not listed', async (
   const { home } = await brokered(echo, { others: () => ({ OTHER }) });
   const run = sandboxIn(context, home);
   const call = `curl -s -o /dev/null -w %{http_code} ${other.url}`;
-  expect((await run(call)).stdout).toBe('403');
+  expect([(await run(call)).stdout, (await run(`${call} --noproxy ''`)).stdout]).toEqual(['000', '403']);
   expect(await run(call, ['--only', 'OTHER'])).toMatchObject({ stdout: '000', status: 7 });
   expect(other.connections).toBe(0);
   expect((await run(call, ['--only', 'OTHER', '--allow-host', other.host])).stdout).toBe('200');

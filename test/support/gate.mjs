@@ -31,7 +31,7 @@ export const modelUnder = (policy) => ({
 export const textOf = (result) =>
   result.sealed
     ? decryptWith([IDENTITY], Buffer.from(result.sealed), 'it')
-    : JSON.stringify([result, ...(result.custody?.open() ?? [])]);
+    : JSON.stringify([result, ...(result.custody?.open().leases ?? [])]);
 
 export const base64 = (text) => Buffer.from(text).toString('base64');
 

@@ -128,7 +128,7 @@ export class Call {
       throw new Refusal(403, 'Secrets cannot be taken out of a gRPC call to a model.', 'Use its HTTP API.');
     const { whole } = await takeUpTo(this.stream.iterator({ destroyOnReturn: false }), MAX_MODEL_BYTES);
     if (!whole) throw tooLargeForModel();
-    const body = await model.withoutValues(whole, destination, headers['content-encoding'] as string | undefined);
+    const body = await model.withoutValues(whole, destination, headers['content-encoding']);
     if (body === whole) return { headers, body };
     const kept = Object.entries(headers).filter(([name]) => !ABOUT_THE_CONTENT.test(name));
     return { headers: { ...Object.fromEntries(kept), 'content-length': body.length }, body };

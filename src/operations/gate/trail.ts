@@ -100,7 +100,7 @@ export class Trail {
     const cleaned = withoutValues(message, policy ? unnamed : values);
     const isCommand = typeof remedy !== 'string' && remedy.kind === 'command';
     if (isUnknown && !other && GIVING.has(action) && !error.subject.hasNearName && clean(names![0]!) === names![0])
-      return new TvaultError(code, cleaned, ledBy('To have a person enter it', tvault`request ${names![0]!}`));
+      return new TvaultError(code, cleaned, ledBy('To have a person enter it', tvault`request ${names![0]}`));
     if (!other)
       return new TvaultError(code, cleaned, isCommand ? { ...remedy, words: remedy.words.map(clean) } : remedy);
     // Pasting a change would make it in a project that the caller never meant.

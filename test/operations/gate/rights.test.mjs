@@ -65,7 +65,7 @@ const REQUESTS = {
   sources: [{ everywhere: false }],
   redact: [{}],
   verify: [{}],
-  hook: [{ json: '"text"' }],
+  hook: [{ json: JSON.stringify(VALUE) }],
   scan: [{ everywhere: false }],
 };
 

@@ -199,5 +199,5 @@ test('narrowing a secret names the copies that allow more, and binds a sealed on
   const { sealed } = await agent('seal', { recipients: [] });
   expect(await person('edit', { names: ['K'], deny: ['/v1'] })).toMatchObject([{ looser_copies: ['mine/K'] }]);
   const { custody } = await agent('run-sealed', { ...RUN, identity: 'kept', content: base64(sealed), file: 'it' });
-  expect([...custody.open().values()][0].rules.deny).toEqual(['/v1']);
+  expect([...custody.open().leases.values()][0].rules.deny).toEqual(['/v1']);
 });
