@@ -5,12 +5,14 @@ import { brotliCompressSync, gzipSync, zstdCompressSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
+import { ModelTraffic } from '../../src/broker/model/index.ts';
 import { agentIn } from '../../src/integrations/recognize.ts';
+import { MODEL_HOSTS } from '../../src/providers/models.ts';
 import { compilePatterns } from '../../src/redact/index.ts';
 import { redactJson } from '../../src/redact/json.ts';
 import { CERTIFICATES } from '../support/api.mjs';
 import { brokeredByAgent, serve, startRun } from '../support/broker.mjs';
-import { KEY } from '../support/tvault.mjs';
+import { KEY, PASSPHRASE } from '../support/tvault.mjs';
 
 const GIVEN = 'Zq8vN3kLx7Rt2Wm9Bc4Hd6Fj1Gs5Yp0Ae';
 const OTHER = 'Hn5cW1yTb8Qe3Ux6Kr9Ma2Dv7Lz4Pf0Sg';
@@ -60,6 +62,45 @@ test('a compressed request is searched, and one that cannot be is refused', asyn
   expect(model.requests).toHaveLength(4);
 });
 
+test('a request of over 64 MiB is refused, also if it only grows to that', async () => {
+  const { post, model } = await withModel();
+  const large = Buffer.alloc(64 * 1024 * 1024 + 1, ' ');
+  expect([
+    (await post(large)).status,
+    (await post(gzipSync(large), { 'content-encoding': 'gzip' })).status,
+    model.requests.length,
+  ]).toEqual([403, 400, 0]);
+});
+
+test('in a body that is not JSON, a value becomes stars', async () => {
+  const { post, last } = await withModel();
+  await post(`key=${OTHER}&a=b`, { 'content-type': 'text/plain' });
+  expect(last()).toBe(`key=${'*'.repeat(33)}&a=b`);
+});
+
+test("the caller's passphrase is taken out too", async () => {
+  const { home, model, flags, asPerson } = await withModel();
+  home.write('body.json', JSON.stringify([PASSPHRASE]));
+  await home.ok(['run', ...flags, 'curl', '-s', '-d', '@body.json', model.url], asPerson);
+  expect(String(model.requests[0].body)).toMatch(/^\["«vault:.*»"]$/);
+});
+
+test('a value that is stored later is hidden in the earlier turns of a conversation', async () => {
+  const { post, last, home } = await withModel();
+  const later = 'Cw6pY3gKe9Ls1Zh4Fn7Xb2Ut8Mq5Ad0Vr';
+  const body = JSON.stringify([later, ...Array(100).fill('a turn '.repeat(20))]);
+  await post(body);
+  await home.ok(`set LATER ${later}`);
+  await post(body);
+  expect(last()).toBe(body.replace(later, '«vault:LATER»'));
+});
+
+test("a provider's host is covered with no setting", () => {
+  const traffic = new ModelTraffic({ hosts: [], providers: MODEL_HOSTS }, { secrets: [], shown: [] }, () => {});
+  const hosts = ['api.anthropic.com', 'mine.openai.azure.com', 'example.test'];
+  expect(hosts.map((host) => traffic.covers({ host, port: 443, secure: true }, '/'))).toEqual([true, true, false]);
+});
+
 test('a value that is stored later is hidden, also after a lock, and other hosts get what is sent', async () => {
   const { post, last, home, api } = await withModel();
   const later = 'Cw6pY3gKe9Ls1Zh4Fn7Xb2Ut8Mq5Ad0Vr';
@@ -85,8 +126,9 @@ test('a request that another key has signed is refused rather than sent with a v
 test('WebSocket messages and HTTP/2 bodies are covered too', async () => {
   const { home, model, flags } = await withModel();
   const received = [];
+  // An extension would let a client compress its messages, which could not be searched.
   new WebSocketServer({ server: model.server, perMessageDeflate: true }).on('connection', (socket) =>
-    socket.on('message', (data) => socket.close(1000, received.push(String(data)) && 'done')),
+    socket.on('message', (data) => socket.close(1000, received.push(socket.extensions + data) && 'done')),
   );
   const server = http2.createSecureServer(CERTIFICATES, async (request, response) =>
     response.end(received.push((await request.toArray()).join('')) && ''),
@@ -189,6 +231,10 @@ test("an API's own words, signed reasoning and files stay valid", () => {
     thinking,
     `key: ${'*'.repeat(33)}!`,
   ]);
+});
+
+test('reasoning with no signature is redacted like any text', () => {
+  expect(clean({ type: 'thinking', thinking: GIVEN })).toEqual({ type: 'thinking', thinking: '«vault:S0»' });
 });
 
 test('a request that starts like an earlier one gets the same result as by itself', async () => {

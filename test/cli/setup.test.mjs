@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { parse as parseToml } from '@decimalturn/toml-patch';
 import { parse } from 'jsonc-parser';
 import { describe, expect, test } from 'vitest';
+import { replaceText } from '../../src/formats/settings-file.ts';
 import { connect } from '../support/mcp.mjs';
 import { homeWith, KEY, LOCKED, requirePrograms, TVAULT } from '../support/tvault.mjs';
 
@@ -71,6 +72,21 @@ test('it finds the agents in use, and a broken file stops all changes', async ()
   expect(home.snapshot()).toEqual(before);
   home.write('work/.gemini/settings.json', '');
   expect((await home.json('setup -y', home.inWork)).agents).toEqual(['codex', 'gemini']);
+});
+
+test('a skill of the same name that the user wrote is neither replaced nor removed', async () => {
+  const path = 'work/.claude/skills/tvault/SKILL.md';
+  const home = await homeOf({ [path]: 'Mine.' });
+  for (const command of ['setup claude -y', 'setup claude --remove -y']) {
+    await home.ok(command, home.inWork);
+    expect(home.read(path)).toBe('Mine.');
+  }
+});
+
+test('a file that another program has changed meanwhile is not replaced', async () => {
+  const home = await homeOf({ 'a.json': 'theirs' });
+  expect(() => replaceText(join(home.dir, 'a.json'), 'as read', 'ours')).toThrow('has just been changed');
+  expect(home.read('a.json')).toBe('theirs');
 });
 
 test('the server starts with no PATH, and its policy lets a model add a secret but not replace or delete one', async () => {
@@ -156,6 +172,13 @@ describe('import --mcp', () => {
       home.read('real.json'),
       await home.ok('get KEY'),
     ]).toEqual([[], text, expect.stringContaining(KEY)]);
+  });
+
+  test('a key that is given twice stops it, since a copy would stay', async () => {
+    const text = `{"mcpServers": {"a": {"command": "sh", "env": {"TOKEN": "${FIRST}", "TOKEN": "${SECOND}"}}}}`;
+    const home = await homeOf({ 'mcp.json': text }, {});
+    expect((await home.error('import --mcp mcp.json -y')).message).toContain('cannot be changed safely');
+    expect(home.read('mcp.json')).toBe(text);
   });
 
   test("Codex's TOML works too", async () => {

@@ -126,6 +126,13 @@ test("a file of the user's is never taken for a tool's output", async () => {
   ]);
 });
 
+test('long output that Claude Code has saved in a file is cleaned there', async () => {
+  const { answer, home } = await withHooks();
+  const persistedOutputPath = home.write('long.txt', `A=${TOKEN}\n`);
+  await answer('claude', 'PostToolUse', { tool_name: 'Bash', tool_response: { persistedOutputPath } });
+  expect(home.read('long.txt')).toBe('A=«vault:TOKEN»\n');
+});
+
 test('while locked it says so once in each session, and a damaged event stops nothing', async () => {
   const { answer, home } = await withHooks();
   await home.ok('lock');

@@ -53,6 +53,24 @@ test('git has the name of the user, and commits in a worktree whose hooks stay g
   );
 });
 
+test('a folder that only claims to be a worktree brings no repository along', async (context) => {
+  const home = await homeWith();
+  const run = sandboxIn(context, home);
+  await home.bash(
+    'git init -q main; cd main; git -c user.name=a -c user.email=a@example.test commit -q --allow-empty -m first; git worktree add -q ../real; cp ../real/.git ../work',
+  );
+  const look = (cwd) => run(`ls ${home.dir}/main/.git/HEAD`, [], { cwd }).then(({ status }) => status === 0);
+  expect([await look(`${home.dir}/real`), await look(run.cwd)]).toEqual([true, false]);
+});
+
+test('scan --transcripts follows no link out of a lasting home', async (context) => {
+  const home = await homeWith({ OTHER });
+  await home.bash(`mkdir outside; echo ${OTHER} > outside/private.txt`);
+  const script = `mkdir ~/.claude; echo $OTHER > ~/.claude/history.jsonl; ln -s ${home.dir}/outside ~/.claude/projects`;
+  await sandboxIn(context, home)(script, AS_AGENT);
+  expect((await home.tvault('scan --transcripts')).stdout).toMatch(/^.*history\.jsonl:1 OTHER.*\n$/);
+});
+
 test("the agents' settings cannot be changed or made, and nothing is left behind", async (context) => {
   const home = await homeWith();
   const run = sandboxIn(context, home);
@@ -145,6 +163,15 @@ test('a brokered key that the person gives, and a host that they allow, work wit
   await home.ok(`approve ${/approve (\w+)/.exec(child.text())[1]}`, asPerson);
   expect((await child.result).stdout).toMatch(/reached\n$/);
   expect(api.requests).toMatchObject([{ headers: { authorization: OTHER } }]);
+});
+
+test('a key that the person gives brings no other along', async (context) => {
+  const { home } = await brokeredByAgent(undefined, { others: () => ({ OTHER }) });
+  const script = 'tvault request NEW && tvault list --names-only';
+  const child = startIn(home, sandboxIn(context, home), script, [...AS_AGENT, '--only', 'KEY']);
+  await expect.poll(child.text).toMatch(/^http.*\n/);
+  await fetch(child.text().trim(), { method: 'POST', body: new URLSearchParams({ 'value:NEW': 'a-new-dummy-value' }) });
+  expect((await child.result).stdout).toMatch(/\nKEY\nNEW\n$/);
 });
 
 test("an agent's own settings cannot open the way to a host", async (context) => {
