@@ -66,7 +66,11 @@ export class GuestService {
     const name = { ...cliCaller().name, agent: plan.agent?.name, client: plan.codingAgent?.title, run: plan.id };
     // Never a person, even where this process has the passphrase.
     const asker: Caller = { name, permissions: { rights: ['write', 'exec'] } };
-    const note = hostsIgnoredFor(asking, await access.send({ action: 'link', project, input: asking }, asker));
+    const previews = await access.send({ action: 'link', project, input: asking }, asker);
+    const note = hostsIgnoredFor(
+      asking,
+      previews.filter((each) => this.secrets.has(each.name)),
+    );
     this.links ??= new Links(linkAddressOf(this.invocation));
     const life = Math.min(Number(lifeMs) || LINK_LIFE_MS, LINK_LIFE_MS);
     const { url, expires_at, stored } = await this.links.offer({

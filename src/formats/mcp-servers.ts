@@ -34,8 +34,24 @@ export function serversIn(file: SettingsFile): McpServer[] {
           : [],
       );
       const hasSecret = (key: string): boolean => hasRandomPart(JSON.stringify(file.get([...at, key]) ?? ''));
-      const elsewhere = ['args', 'url', 'headers', 'http_headers', ...(isStarted ? [] : [envKey])];
-      return { name, at, envKey, variables, unmovable: elsewhere.filter(hasSecret) };
+      const elsewhere = [
+        'args',
+        'url',
+        'httpUrl',
+        'serverUrl',
+        'headers',
+        'http_headers',
+        ...(isStarted ? [] : ['command', envKey]),
+      ];
+      const staying = entriesOf(isStarted && file.get([...at, envKey])).flatMap(([variable, value]) =>
+        variable === 'TVAULT_PASSPHRASE' ||
+        (!/^TVAULT_(?:DIR|NODE)$/.test(variable) &&
+          hasRandomPart(String(value)) &&
+          !variables.some(([each]) => each === variable))
+          ? `variable ${variable}`
+          : [],
+      );
+      return { name, at, envKey, variables, unmovable: [...elsewhere.filter(hasSecret), ...staying] };
     }),
   );
 }

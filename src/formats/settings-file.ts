@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, realpathSync, statSync } from 'node:f
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as toml from '@decimalturn/toml-patch';
-import { applyEdits, modify, parse, type ParseError } from 'jsonc-parser';
+import { applyEdits, findNodeAtLocation, modify, parse, type ParseError, parseTree, visit } from 'jsonc-parser';
 import { errors } from '../errors.js';
 import { cannotWrite, writeDurably } from '../system/files.js';
 import { lineAt, readText } from './text.js';
@@ -93,12 +93,26 @@ export class SettingsFile {
       eol: text.includes('\r\n') ? '\r\n' : '\n',
     };
     const options = { formattingOptions: /\n./.test(text) || text.trim() === '{}' ? formatting : undefined };
-    return applyEdits(text, modify(text, [...at], value, options));
+    const changed = applyEdits(text, modify(text, [...at], value, options));
+    if (value === undefined)
+      return commentsIn(changed).length < commentsIn(text).length ? withoutEntry(text, at) : changed;
+    // What is put at the start of a list leaves the comments on the rest.
+    const old = this.get(at);
+    if (!Array.isArray(old) || !Array.isArray(value) || old.length === 0 || !isSame(value.slice(-old.length), old))
+      return changed;
+    return (value as unknown[])
+      .slice(0, -old.length)
+      .reduce<string>(
+        (each, item, index) =>
+          applyEdits(each, modify(each, [...at, index], item, { ...options, isArrayInsertion: true })),
+        text,
+      );
   }
 
   /** A new table goes at the end, under a heading, where people look for it. */
   private changedToml(at: KeyPath, value: unknown, wanted: Table): string {
     const { body } = this;
+    if (value === undefined) return withCommentsOf(body, toml.patch(body, wanted));
     if (!isTable(value) || Array.isArray(value) || this.get(at) !== undefined) return toml.patch(body, wanted);
     const table = `[${at.join('.')}]\n${toml.stringify(value, { inlineTableStart: 0 })}`;
     return (body === '' ? '' : `${body}\n`) + (body.includes('\r\n') ? table.replaceAll('\n', '\r\n') : table);
@@ -123,6 +137,37 @@ export class SettingsFile {
   private invalid(reason: string): Error {
     return errors.invalid_input(`${this.path} was left as it is: ${reason}.`, 'Mend that file, and try again.');
   }
+}
+
+function commentsIn(text: string): [start: number, end: number][] {
+  const comments: [number, number][] = [];
+  visit(text, { onComment: (offset, length) => void comments.push([offset, offset + length]) });
+  return comments;
+}
+
+/** For an entry with comments round it, which the library would remove with it. */
+function withoutEntry(text: string, at: KeyPath): string {
+  const node = findNodeAtLocation(parseTree(text)!, [...at])!;
+  const { offset, length } = node.parent!.type === 'property' ? node.parent! : node;
+  const code = commentsIn(text).reduce(
+    (each, [start, end]) => each.slice(0, start).padEnd(end) + each.slice(end),
+    text,
+  );
+  let [before, after] = [text.slice(0, offset), text.slice(offset + length)];
+  const [codeBefore, codeAfter] = [code.slice(0, offset).trimEnd(), code.slice(offset + length)];
+  const without = (part: string, index: number): string => part.slice(0, index) + part.slice(index + 1);
+  if (/^\s*,/.test(codeAfter)) after = without(after, codeAfter.indexOf(','));
+  else if (codeBefore.endsWith(',')) before = without(before, codeBefore.length - 1);
+  const isLineEmptied = /^[ \t]*\r?\n/.test(after);
+  return (isLineEmptied ? before.replace(/(?:\r?\n)?[ \t]*$/, '') : before) + after;
+}
+
+/** The TOML library removes the comment above a key with that key. */
+function withCommentsOf(old: string, changed: string): string {
+  const [was, lines] = [old, changed].map((text) => text.split(/(?<=\n)/)) as [string[], string[]];
+  const first = was.findIndex((line, index) => line !== lines[index]);
+  const gone = was.slice(first, first + was.length - lines.length);
+  return lines.toSpliced(first, 0, ...gone.filter((line) => /^\s*#/.test(line) && !lines.includes(line))).join('');
 }
 
 /** The parsers make objects without a prototype. */

@@ -2,9 +2,10 @@
 // Shell text is read only roughly: that stops a model that means well, and a sandbox is for one that does not.
 import { globSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { HookEvent } from '../integrations/agent.js';
+import { isInsideSandbox } from '../run/environment.js';
 import { existingRealPaths, isInside } from '../system/files.js';
 import type { Redacting } from './redacting.js';
 
@@ -76,7 +77,9 @@ function gatherFromShell(text: string, intent: Intent): void {
   // The lines of a here-document are data.
   const commands = text.replace(/(<<-?\s*['"]?(\w+)['"]?.*)\n[^]*?^\s*\2$/gm, '$1');
   const tokens = commands.match(/(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s;&|()<>`'"\\])+|[;&|()<`\n]/g) ?? [];
-  let [program, isInput] = ['', false];
+  let [program, isInput, folder] = ['', false, ''];
+  // A `cd` may fail, or be in a subshell.
+  const placesOf = (word: string): string[] => (folder && !/^[/~$]/.test(word) ? [word, join(folder, word)] : [word]);
   for (const token of tokens) {
     const word = token.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, '$1$2$3');
     if (/^[;&|()`\n]$/.test(token)) program = '';
@@ -84,13 +87,14 @@ function gatherFromShell(text: string, intent: Intent): void {
     else if (program === 'tvault') program = word === '--' ? '' : program;
     else if (/^(?:ba|z)?sh$/.test(program) && word.includes(' ')) gatherFromShell(word, intent);
     else {
-      intent.named.push(word);
-      if (isInput || READERS.test(program)) intent.read.push(word);
+      intent.named.push(...placesOf(word));
+      if (isInput || READERS.test(program)) intent.read.push(...placesOf(word));
+      if (/^(?:cd|pushd)$/.test(program) && !word.startsWith('-')) folder = placesOf(word).at(-1)!;
     }
     isInput = token === '<';
   }
   // A script that is given inline names its files in quotes.
-  if (text.includes('«vault:')) intent.named.push(...(text.match(/[\w./-]+\.\w+/g) ?? []));
+  if (text.includes('«vault:')) intent.named.push(...(text.match(/[\w./-]+\.\w+/g) ?? []).flatMap(placesOf));
 }
 
 function pathsFor(word: string, folder: string): string[] {
@@ -116,8 +120,10 @@ function isFile(path: string): boolean {
 /** Which of these secrets the file holds. While that cannot be told, any whose marker it lacks may be there. */
 async function valuesIn(path: string, names: ReadonlySet<string>, redacting: Redacting): Promise<string[]> {
   const text = readFileSync(path, 'utf8');
+  const possible = [...names].filter((name) => name !== 'NAME' && !text.includes(`«vault:${name}»`));
   return redacting.inJson(text).then(
-    ({ hidden }) => hidden.filter((name) => names.has(name)),
-    () => [...names].filter((name) => name !== 'NAME' && !text.includes(`«vault:${name}»`)),
+    // A sandbox knows only the values that it was given.
+    ({ hidden }) => [...hidden.filter((name) => names.has(name)), ...(isInsideSandbox() ? possible : [])],
+    () => possible,
   );
 }

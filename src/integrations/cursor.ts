@@ -35,10 +35,11 @@ export const CURSOR: CodingAgent = {
         if (event?.phase !== 'after') return event;
         // Only an MCP tool's output can be replaced, and it comes as JSON text.
         if (!String(tool_name).startsWith('MCP:')) return { ...event, phase: 'unchangeable' };
-        return {
-          ...event,
-          output: typeof tool_output === 'string' ? (JSON.parse(tool_output) as Fields) : tool_output,
-        };
+        try {
+          return { ...event, output: JSON.parse(tool_output as string) as Fields };
+        } catch {
+          return { ...event, output: tool_output };
+        }
       },
       refuse,
       replace: (output, { phase }, warning) =>

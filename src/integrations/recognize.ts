@@ -37,7 +37,10 @@ export type AgentName = keyof typeof STARTED_AS;
 
 /** These run the program or the package that is named after them. */
 const LAUNCHERS =
-  /^(?:npx|bunx|pnpx|uvx|npm|pnpm|yarn|bun|uv|pipx|node|python[\d.]*|env|nice|nohup|time|timeout|caffeinate|mise|command|exec|dlx|x|run|tool)$/;
+  /^(?:npx|bunx|pnpx|uvx|npm|pnpm|yarn|bun|uv|pipx|node|python[\d.]*|env|nice|nohup|time|timeout|caffeinate|mise|command|exec|dlx|x|run|tool|if|then|elif|else|while|until|do|!)$/;
+/** These run what comes after `--`. */
+const WRAPPERS = /^(?:mise|asdf|devbox|pixi|op|doppler|infisical|dotenvx?|varlock|aws-vault)$/;
+const OPTIONS_WITH_VALUE = /^(?:-[psuC]|--(?:package|from|with|python|registry|index-url|unset|chdir|prefix|signal))$/;
 const SHELLS = /^(?:ba|z|da|fi)?sh$/;
 
 function agentCalled(word: string): AgentName | undefined {
@@ -58,17 +61,25 @@ export interface Recognized {
 
 export function agentIn(command: readonly string[] | string): Recognized | undefined {
   if (typeof command === 'string') {
-    const simple = command.split(/[;&|(){}\n]/).map((text) => text.replace(/['"]/g, '').trim().split(/\s+/));
+    const unassigned = command.replace(/=(?:'[^']*'|"[^"]*")/g, '=');
+    const simple = unassigned.split(/[;&|(){}\n]/).map((text) => text.replace(/['"]/g, '').trim().split(/\s+/));
     const name = simple.map((words) => agentIn(words)?.name).find(Boolean);
     return name && { name };
   }
   for (const [at, word] of command.entries()) {
     const [name, program] = [agentCalled(word), word.split('/').at(-1)!];
-    const isOptionValue = /^(?:-p|--package|--from)$/.test(command[at - 1] ?? '');
+    const isOptionValue = OPTIONS_WITH_VALUE.test(command[at - 1] ?? '');
     // `npm run code` is a script, and no editor.
     if (name && !isOptionValue) return name === 'vscode' && at > 0 ? undefined : { name, argumentsAt: at + 1 };
-    const text = SHELLS.test(program) && /^-\w*c$/.test(command[at + 1] ?? '') ? command[at + 2] : undefined;
-    if (text !== undefined) return agentIn(text);
+    const textAt = SHELLS.test(program)
+      ? command.findIndex((each, index) => index > at && /^-\w*c$/.test(each)) + 1
+      : 0;
+    if (textAt > 0) return agentIn(command[textAt] ?? '');
+    const innerAt = WRAPPERS.test(program) ? command.indexOf('--', at) + 1 : 0;
+    if (innerAt > 0) {
+      const inner = agentIn(command.slice(innerAt));
+      return inner && { ...inner, argumentsAt: inner.argumentsAt && inner.argumentsAt + innerAt };
+    }
     if (!isOptionValue && !LAUNCHERS.test(program) && !/^-|=|^\d/.test(word)) return undefined;
   }
   return undefined;

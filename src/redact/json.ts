@@ -1,6 +1,7 @@
 // Hides secrets in JSON, so that it stays valid and means the same otherwise. Each string is redacted by itself, as the text
 // that it stands for, so the same string gives the same result wherever it is.
 import { type JsonText, textOfJson } from './json-text.js';
+import { markerFor } from './marker.js';
 import type { Patterns } from './patterns.js';
 import { Redactor } from './redactor.js';
 import type { Match } from './search/match.js';
@@ -8,8 +9,10 @@ import { Matcher } from './search/matcher.js';
 
 /** The words in these fields are an API's own, even if one is somebody's password too. */
 const STRUCTURAL = new Set(['type', 'role', 'status', 'object']);
-const WORD = /^[a-z_]+$/i;
-const BASE64 = /^(data:[^,]{0,100};base64,)?([A-Za-z0-9+/]{16,}={0,2})$/;
+const WORD = /^[a-z_]{1,15}$/i;
+const DATA_URL = /^data:[^,]{0,100};base64,/;
+/** What `cat -n`, grep, a diff and an agent's reading tool put before each line. The arrow is in UTF-8. */
+const MARGIN = /(?<=\n)(?: *L?\d+(?:[\t:|-]|\xe2\x86\x92)|[\w./-]{1,200}?[:-]\d+[:-]|[+>-])/g;
 
 export interface Redacted {
   /** The same buffer if it holds no value. */
@@ -95,8 +98,10 @@ function resumed(
 
 /** Nothing if it is not JSON. */
 function search(json: Buffer, patterns: Patterns): Searched | undefined {
-  if (!/^\s*[[{"]/.test(json.toString('latin1', 0, 100))) return undefined;
+  const ends = json.toString('latin1', 0, 100) + json.subarray(-100).toString('latin1');
+  if (!/^\s*[[{"][^]*[\]}"]\s*$/.test(ends)) return undefined;
   const found = textOfJson(json);
+  if (found.quotes.length % 2 !== 0) return undefined;
   const suspects = suspectsIn(found, patterns);
   // The odd stretches lie between strings. In JSON, a match there is in a number, which a marker would spoil.
   if (suspects.some((index) => index % 2 !== 0) && parsed(json) === undefined) return undefined;
@@ -127,7 +132,8 @@ function parsed(json: Buffer): unknown {
 function suspectsIn({ text, zeros }: JsonText, patterns: Patterns): number[] {
   const suspects = new Set<number>();
   let index = -1;
-  for (const { start, end } of matchesIn(text, patterns).sort((a, b) => a.start - b.start)) {
+  const matches = [...matchesIn(text, patterns), ...matchesAcrossMargins(text, patterns)];
+  for (const { start, end } of matches.sort((a, b) => a.start - b.start)) {
     while (zeros[index + 1]! <= start) index++;
     for (let each = index; each === index || zeros[each]! < end; each++) suspects.add(each);
   }
@@ -152,17 +158,35 @@ function matchesIn(bytes: Buffer, patterns: Patterns): Match[] {
   return matches;
 }
 
+/** A value of several lines that the agent was not given is found only whole, and a margin would cut it up. */
+function matchesAcrossMargins(bytes: Buffer, patterns: Patterns): Match[] {
+  if (!patterns.spansLines) return [];
+  const text = bytes.toString('latin1');
+  const blanked = text.replace(MARGIN, (margin) => ' '.repeat(margin.length));
+  if (blanked === text) return [];
+  const matches = matchesIn(Buffer.from(blanked, 'latin1'), patterns);
+  return matches.filter(({ start, end }) => blanked.slice(start, end) !== text.slice(start, end));
+}
+
 function inText(string: string, patterns: Patterns, hidden: Set<string>): string {
+  const [bytes, pieces] = [Buffer.from(string), [] as Buffer[]];
+  let done = 0;
+  for (const { start, end, owner } of matchesAcrossMargins(bytes, patterns).sort((a, b) => a.start - b.start)) {
+    if (start >= done) pieces.push(bytes.subarray(done, start), Buffer.from(markerFor(patterns.names[owner]!)));
+    hidden.add(patterns.names[owner]!);
+    done = Math.max(done, end);
+  }
   const redactor = new Redactor(patterns);
-  const clean = Buffer.concat([...redactor.write(Buffer.from(string)), ...redactor.end()]);
+  const clean = [...redactor.write(Buffer.concat([...pieces, bytes.subarray(done)])), ...redactor.end()];
   for (const name of redactor.hidden) hidden.add(name);
-  return redactor.hidden.size > 0 ? clean.toString() : string;
+  return redactor.hidden.size + done > 0 ? Buffer.concat(clean).toString() : string;
 }
 
 /** A marker would make it no base64 at all, and every later request with it would be refused. */
 function inFile(string: string, patterns: Patterns, hidden: Set<string>): string {
-  const [, prefix = '', base64] = BASE64.exec(string) ?? [];
-  const bytes = Buffer.from(base64 ?? '', 'base64');
+  const prefix = DATA_URL.exec(string)?.[0] ?? '';
+  const base64 = string.slice(prefix.length);
+  const bytes = Buffer.from(/[^A-Za-z0-9+/=]|=[^=]/.test(base64) ? '' : base64, 'base64');
   const clean = starred(bytes, patterns, hidden);
   return inText(clean === bytes ? string : prefix + clean.toString('base64'), patterns, hidden);
 }

@@ -6,12 +6,14 @@ import {
   mkdirSync,
   openSync,
   readlinkSync,
+  realpathSync,
   renameSync,
   rmdirSync,
   symlinkSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { shareLock, tryLock } from '../system/descriptors.js';
+import { existingRealPaths } from '../system/files.js';
 import { Repositories } from './repositories.js';
 
 /** The hooks and MCP servers of coding agents and editors. A coding agent cannot create these either. */
@@ -21,7 +23,7 @@ const GUARDED = [...RESERVED, '.github/hooks', 'opencode.json', 'opencode.jsonc'
 export class Guards {
   private readonly repositories = new Repositories();
   private readonly placeholders = new Map<string, number>();
-  private readonly links = new Map<string, string>();
+  private readonly links = new Map<string, { target: string; folder: string }>();
 
   /** `reservedIn` is a coding agent's working folder. */
   constructor(private readonly reservedIn?: string) {}
@@ -30,7 +32,8 @@ export class Guards {
     if (folder === this.reservedIn) for (const name of RESERVED) this.reserve(join(folder, name));
     const settings = GUARDED.map((name) => join(folder, name)).filter((path) => {
       const stats = statsOf(path);
-      if (stats?.isSymbolicLink()) this.links.set(path, readlinkSync(path));
+      if (stats?.isSymbolicLink())
+        this.links.set(path, { target: readlinkSync(path), folder: realpathSync(dirname(path)) });
       return stats !== undefined;
     });
     return [...this.repositories.controlsIn(folder), ...settings];
@@ -47,7 +50,9 @@ export class Guards {
       closeSync(fd);
     }
     this.placeholders.clear();
-    for (const [path, target] of this.links) restoreLink(path, target);
+    // The way to a link may now lead out of the sandbox, where the host must not write for the guest.
+    for (const [path, { target, folder }] of this.links)
+      if (existingRealPaths([dirname(path)])[0] === folder) restoreLink(path, target);
   }
 
   /** What does not exist cannot be mounted over. An empty folder does for a file too, and git takes no notice of it. */

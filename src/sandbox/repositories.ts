@@ -28,9 +28,11 @@ export class Repositories {
     try {
       const inner = statSync(path).isDirectory() ? readdirSync(path, { withFileTypes: true }) : [];
       const roots = [path, ...inner.filter((entry) => entry.isDirectory()).map(({ name }) => join(path, name))];
-      const isBare = ['HEAD', 'objects', 'worktrees'].every((name) => inner.some((entry) => entry.name === name));
-      const enclosing = /^.*?\/\.git(?=\/|$)/.exec(path)?.[0] ?? (isBare ? path : undefined);
-      return (enclosing ? [enclosing] : roots.map((root) => join(root, '.git')))
+      const has = (name: string): boolean => inner.some((entry) => entry.name === name);
+      // A guest can make any folder look like a bare repository, so that takes no guard from those in it.
+      const bare = ['HEAD', 'objects', 'worktrees'].every(has) && !has('.git') ? [path] : [];
+      const enclosing = /^.*?\/\.git(?=\/|$)/.exec(path)?.[0];
+      return (enclosing ? [enclosing] : [...bare, ...roots.map((root) => join(root, '.git'))])
         .filter((git) => existsSync(git))
         .flatMap((git) => this.controlsOf(git));
     } catch (error) {

@@ -18,7 +18,9 @@ export function gitFolderOfWorktree(root: string): string | undefined {
     const record = pathIn(link);
     // An unpacked archive can hold such a link too, so the repository must name this folder in return.
     if (basename(dirname(record)) !== 'worktrees' || pathIn(join(record, 'gitdir')) !== link) return undefined;
-    return dirname(dirname(record));
+    // Whoever could write to the root could have made up a record there, but no repository above it.
+    const gitFolder = dirname(dirname(record));
+    return ['HEAD', 'objects'].every((name) => existsSync(join(gitFolder, name))) ? gitFolder : undefined;
   } catch {
     // It is a submodule, or its repository has gone.
     return undefined;

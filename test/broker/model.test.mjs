@@ -186,6 +186,11 @@ test.for([
   [['node', 'node_modules/@openai/codex/bin/codex.js'], 'codex'],
   [['bash', '-lc', 'cd app && opencode'], 'opencode'],
   ['cd app; claude "$PROMPT"', 'claude'],
+  ['for f in a b; do FOO="a b" claude -p $f; done', 'claude'],
+  [['bash', '-l', '-e', '-c', 'if true; then claude; fi'], 'claude'],
+  [['env', '-u', 'X', 'mise', 'exec', 'node@26', '--', 'claude'], 'claude'],
+  [['npx', '--registry', 'https://r.test', '@openai/codex'], 'codex'],
+  [['git', 'checkout', '--', 'claude'], undefined],
   [['grep', 'claude', 'notes'], undefined],
   [['npm', 'install', '@openai/codex'], undefined],
   [['node', 'server.js', 'gemini'], undefined],
@@ -252,4 +257,26 @@ test('a request that starts like an earlier one gets the same result as by itsel
     expect(String(redactJson(second, PATTERNS, [searched]).bytes)).toBe(String(redactJson(second, PATTERNS).bytes));
   });
   await fc.assert(property, { seed: 2, numRuns: 40 });
+});
+
+test('a key of several lines is found behind line numbers, and any value in odd places', async () => {
+  const lines = ['-----BEGIN PRIVATE KEY-----', OTHER + GIVEN, `+${GIVEN}`, '-----END PRIVATE KEY-----'];
+  const [quoted, letters] = ['Zq8v"N3kL\\x7Rt2Wm9', 'qHzLmWxKpRtVbNcYdFgJsAeU'];
+  const model = await serve((_request, response) => response.end('ok'));
+  const others = () => ({ PEM: lines.join('\n'), A_PASSWORD: quoted, B_PASSWORD: letters });
+  const run = await startRun((await brokeredByAgent(undefined, { others })).home, [
+    '--only',
+    'KEY',
+    '--model-host',
+    model.host,
+  ]);
+  const received = async (body) => (
+    await run.send(model.url, { method: 'POST', body }),
+    String(model.requests.at(-1).body)
+  );
+  for (const margin of ['  7\t', '7→', 'a/key.pem:7:', '+', '-'])
+    expect(await received(JSON.stringify([lines.map((line) => margin + line).join('\n')]))).toContain('«vault:PEM»"]');
+  expect(await received(`[log] ${quoted} end`)).toBe(`[log] ${'*'.repeat(quoted.length)} end`);
+  expect(await received(JSON.stringify({ [letters]: 1, status: letters }))).not.toContain(letters);
+  expect(await received(JSON.stringify({ data: btoa(letters).repeat(200_000) }))).toMatch(/^\{"data":"Kioq/);
 });

@@ -207,3 +207,29 @@ describe('import --mcp', () => {
     expect([texts.join().includes(FIRST), await home.json('list')]).toMatchObject([false, { length: 3 }]);
   });
 });
+
+test("setup leaves a server that the user wrote, and --remove works through a dotfile's links", async () => {
+  const own = '{"mcpServers":{"tvault":{"command":"tvault","args":["mcp","--scope","x:y"]}}}';
+  const home = await homeOf({ '.cursor/mcp.json': own, 'dot/settings.json': '{}' });
+  await home.bash('mkdir .claude dot/skills; ln -s ../dot/settings.json ../dot/skills .claude');
+  await home.ok('setup claude cursor --global -y');
+  expect(home.read('.cursor/mcp.json')).toBe(own);
+  await home.ok('setup --global --remove -y');
+  expect([home.read('.cursor/mcp.json'), home.read('.claude/settings.json')]).toEqual([
+    own,
+    expect.stringMatching(/^\{\s*\}$/),
+  ]);
+});
+
+test('import --mcp keeps every comment, and names the secrets that it cannot move', async () => {
+  const home = await homeOf({
+    'a.json': `{"mcpServers": {"a": {"command": "a",\n "args": ["x" // One.\n],\n "env": {\n  // Two.\n  "A_TOKEN": "${KEY}",\n  // Three.\n  "API-KEY": "${KEY}x"\n}}}}`,
+    'a.toml': `[mcp_servers.a]\ncommand = "a"\n[mcp_servers.a.env]\n# One.\nA_TOKEN = "${KEY}"\n`,
+  });
+  expect((await home.json('import --mcp a.json -y')).left).toContain('a has a secret in its variable API-KEY');
+  await home.ok('import --mcp a.toml -y');
+  expect([home.read('a.json'), home.read('a.toml')]).toEqual([
+    expect.stringMatching(/One[^]*Two[^]*Three/),
+    expect.stringContaining('# One.'),
+  ]);
+});

@@ -144,3 +144,12 @@ test('while locked it says so once in each session, and a damaged event stops no
     stdout: expect.not.stringContaining(TOKEN.slice(0, 8)),
   });
 });
+
+test("a cd is followed, and Cursor's output need not be JSON", async () => {
+  const { home, refusal, answer } = await withHooks();
+  await home.bash('mkdir api; mv .env api');
+  expect(await refusal({ command: 'cd api && cat .env' })).toContain('not for you to read');
+  expect(await answer('cursor', 'postToolUse', { tool_name: 'MCP:a', tool_output: `a ${TOKEN}` })).toEqual({
+    updated_mcp_tool_output: 'a «vault:TOKEN»',
+  });
+});

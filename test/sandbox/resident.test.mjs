@@ -1,5 +1,5 @@
 // A coding agent's sandbox. Any command with --model-host counts as one.
-import { chmodSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
@@ -185,4 +185,26 @@ test("an agent's own settings cannot open the way to a host", async (context) =>
     expect.stringContaining('is not on this run'),
     [],
   ]);
+});
+
+test('what one run leaves in its folder gives the next no way to the host', async (context) => {
+  const home = await homeWith();
+  const run = sandboxIn(context, home);
+  await home.bash('git init -q work; git init -q other; mkdir -p code/worktrees/a; echo private > code/f');
+  await run(`touch HEAD config; mkdir objects worktrees .github; ln -s ${run.cwd}/mine .github/hooks`, AS_AGENT);
+  const second = await run('touch .git/hooks/pre-commit; rm -r .github; ln -s ../other/.git .github', AS_AGENT);
+  expect(second).toMatchObject({ status: 0, stderr: expect.stringContaining('Read-only') });
+  expect(lstatSync(`${home.dir}/other/.git/hooks`).isDirectory()).toBe(true);
+  const inForged = { cwd: `${home.dir}/code/worktrees/a` };
+  await run('echo "gitdir: ." > .git; echo .git > gitdir', [], inForged);
+  expect(await run('cat ../../f', [], inForged)).toMatchObject({ status: 1, stdout: '' });
+});
+
+test('inside, a marker cannot replace a value that the run was not given', async (context) => {
+  const { home } = await brokeredByAgent(undefined, { others: () => ({ OTHER }) });
+  const run = sandboxIn(context, home);
+  home.write('work/app.toml', `A=${OTHER}\n`);
+  const tool_input = { file_path: 'app.toml', content: 'A=«vault:OTHER»' };
+  home.write('work/event', JSON.stringify({ hook_event_name: 'PreToolUse', tool_input }));
+  expect((await run('tvault hook claude < event', [...AS_AGENT, '--only', 'KEY'])).stdout).toContain('"deny"');
 });

@@ -1,7 +1,8 @@
 // Puts an agent's parts into its files, or takes them out, as text. Nothing is written here.
+import { lstatSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isSame, type KeyPath, SettingsFile, textAt } from '../../formats/settings-file.js';
-import type { Part, Place } from '../../integrations/agent.js';
+import type { Launcher, Part, Place } from '../../integrations/agent.js';
 import { AGENTS, SET_UP_AGENTS } from '../../integrations/index.js';
 import { pathsMatching } from '../../system/globs.js';
 import { callerEnvironment } from '../../system/launch.js';
@@ -65,7 +66,8 @@ function edited(
   const file = new SettingsFile(path, before);
   for (const part of isRemoving ? parts.toReversed() : parts) (isRemoving ? remove : add)(file, part);
   if (file.text === (before ?? '')) return before;
-  return file.isBlank ? undefined : file.text;
+  // Deleting a link would leave the file behind it as it was.
+  return file.isBlank && !lstatSync(path).isSymbolicLink() ? undefined : file.text;
 }
 
 function add(file: SettingsFile, part: Part): void {
@@ -73,19 +75,25 @@ function add(file: SettingsFile, part: Part): void {
     const [index = listAt(file, part.at).length] = ownAmong(listAt(file, part.at));
     file.set([...part.at, index], part.hook);
   } else if ('value' in part && file.get(part.at) === undefined) file.set(part.at, part.value);
-  // What the user has added to the server's entry stays.
-  else if ('value' in part && !part.isRequiredByOthers)
-    for (const [key, value] of Object.entries(part.value as object)) {
-      if (key !== 'env') file.set([...part.at, key], value);
-      else for (const [name, text] of Object.entries(value as object)) file.set([...part.at, key, name], text);
-    }
+  else if ('value' in part && isOwnServer(file.get(part.at))) {
+    // What the user has added to the entry stays, and so does a scope, which the project would widen.
+    const { command, args, env } = part.value as Launcher;
+    const isNarrower = listAt(file, [...part.at, 'args']).includes('--scope') && !args.includes('--scope');
+    file.set([...part.at, 'command'], command);
+    if (!isNarrower) file.set([...part.at, 'args'], args);
+    for (const name of ['TVAULT_NODE', 'TVAULT_DIR']) file.set([...part.at, 'env', name], env[name]);
+  }
 }
+
+/** An entry that the user wrote under the same name does not say where Node is. */
+const isOwnServer = (entry: unknown): boolean => /TVAULT_NODE|tvault-win/.test(JSON.stringify(entry));
 
 function remove(file: SettingsFile, part: Part): void {
   if ('hook' in part)
     for (const index of ownAmong(listAt(file, part.at)).reverse()) removeAt(file, [...part.at, index]);
   else if ('value' in part && file.get(part.at) !== undefined) {
-    if (!part.isRequiredByOthers || Object.keys(file.get([]) as object).length === 1) removeAt(file, part.at);
+    const isLast = Object.keys(file.get([]) as object).length === 1;
+    if (part.isRequiredByOthers ? isLast : isOwnServer(file.get(part.at))) removeAt(file, part.at);
   }
 }
 

@@ -90,7 +90,14 @@ export async function importMcp(invocation: Call<'import'>, path: string): Promi
     invocation.note(
       `Moved ${what}. Run \`tvault unlock\` before you start the client. If the file was ever committed or shared, replace those keys.`,
     );
-  else invocation.note(moves.length > 0 ? 'Dry run: nothing was changed.' : "No server's env holds a secret.");
+  else
+    invocation.note(
+      moves.length > 0
+        ? 'Dry run: nothing was changed.'
+        : left.length > 0
+          ? 'No secret can be moved.'
+          : "No server's env holds a secret.",
+    );
   for (const text of left) invocation.note(`Not moved: ${printable(text)}.`);
 }
 

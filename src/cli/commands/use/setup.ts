@@ -1,4 +1,4 @@
-import { readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { lstatSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import { errors } from '../../../errors.js';
 import { replaceText, textAt } from '../../../formats/settings-file.js';
@@ -91,7 +91,7 @@ function removeWithEmptyFolders(path: string): void {
   const { home, folder } = here();
   for (
     let above = dirname(path);
-    above !== home && above !== folder && readdirSync(above).length === 0;
+    above !== home && above !== folder && lstatSync(above).isDirectory() && readdirSync(above).length === 0;
     above = dirname(above)
   )
     rmdirSync(above);
