@@ -43,7 +43,7 @@ export class SettingsFile {
     readonly path: string,
     text = '',
   ) {
-    this.isToml = path.endsWith('.toml');
+    this.isToml = /\.toml$/i.test(path);
     this.mark = text.startsWith('\ufeff') ? '\ufeff' : '';
     this.body = text.slice(this.mark.length);
     this.root = this.parsed(this.body);
@@ -162,12 +162,17 @@ function withoutEntry(text: string, at: KeyPath): string {
   return (isLineEmptied ? before.replace(/(?:\r?\n)?[ \t]*$/, '') : before) + after;
 }
 
-/** The TOML library removes the comment above a key with that key. */
+/** The TOML library removes the comments beside a key or a table with it. */
 function withCommentsOf(old: string, changed: string): string {
   const [was, lines] = [old, changed].map((text) => text.split(/(?<=\n)/)) as [string[], string[]];
-  const first = was.findIndex((line, index) => line !== lines[index]);
-  const gone = was.slice(first, first + was.length - lines.length);
-  return lines.toSpliced(first, 0, ...gone.filter((line) => /^\s*#/.test(line) && !lines.includes(line))).join('');
+  const kept = new Set(lines.map((line) => line.trim()));
+  const gone = was.filter((line) => /^\s*#/.test(line) && !kept.has(line.trim()));
+  if (gone.length === 0) return changed;
+  const first = was.findIndex((line, index) => line.trim() !== lines[index]?.trim());
+  return lines
+    .toSpliced(first, 0, ...gone)
+    .map((line) => line.replace(/(?<=[^\n])$/, '\n'))
+    .join('');
 }
 
 /** The parsers make objects without a prototype. */

@@ -25,7 +25,7 @@ export async function answerEvent(agent: string, folder: string): Promise<void> 
   } catch (failure) {
     const { code, message, hint } = asTvaultError(failure);
     if (event?.phase === 'shell-failed') return void (process.exitCode = code === 'locked' ? 0 : 1);
-    const isToTell = event?.phase !== 'before' && isFirstTime(folder, `${event?.session} ${code}`);
+    const isToTell = event?.phase !== 'before' && isNewIn(toldPath(folder), `${event?.session} ${code}`);
     answer = isToTell ? hooks.tell(`tvault is hiding nothing from the model. ${message} ${hint}`) : undefined;
   }
   if (answer) writeAllSync(1, `${JSON.stringify(answer)}\n`);
@@ -33,6 +33,8 @@ export async function answerEvent(agent: string, folder: string): Promise<void> 
 
 async function answerTo(event: HookEvent, hooks: Hooks, redacting: Redacting): Promise<object | undefined> {
   if (event.phase === 'session') return void installShellTrap();
+  const stopped = join(redacting.folder, 'hooks-stopped');
+  if (event.phase === 'prompt') return hasLine(stopped, event.session) ? hooks.holdBack : undefined;
   if (event.phase === 'shell-failed') {
     const path = (await import('../system/descriptors.js')).pathOfFile(1);
     return void (isShellOutput(path) && (await redacting.inFile(path)));
@@ -44,6 +46,7 @@ async function answerTo(event: HookEvent, hooks: Hooks, redacting: Redacting): P
   if (event.savedAt) await redacting.inFile(event.savedAt);
   const { clean, hidden } = await redacting.inJson(event.output);
   const warning = `The output of that tool holds ${hidden.join(', ')}, which tvault cannot hide there.`;
+  if (hidden.length > 0 && event.phase === 'unchangeable' && hooks.holdBack) isNewIn(stopped, event.session);
   return hidden.length > 0 ? hooks.replace(clean, event, warning) : undefined;
 }
 
@@ -58,10 +61,14 @@ function installShellTrap(): void {
 /** It lists the sessions that have been told, until values are hidden again. */
 const toldPath = (folder: string): string => join(folder, 'hooks-told');
 
-function isFirstTime(folder: string, line: string): boolean {
+const hasLine = (path: string, line: string): boolean =>
+  existsSync(path) && readFileSync(path, 'utf8').split('\n').includes(line);
+
+/** It adds the line. */
+function isNewIn(path: string, line: string): boolean {
   try {
-    if (existsSync(toldPath(folder)) && readFileSync(toldPath(folder), 'utf8').split('\n').includes(line)) return false;
-    appendFileSync(toldPath(folder), `${line}\n`, { mode: 0o600 });
+    if (hasLine(path, line)) return false;
+    appendFileSync(path, `${line}\n`, { mode: 0o600 });
   } catch {
     // Better often than never.
   }

@@ -34,8 +34,8 @@ export type Part = { readonly what: 'skill' | 'MCP server' | 'hooks'; readonly p
 
 /** What a hook is called about, in the same words for every agent. */
 export interface HookEvent {
-  /** `unchangeable` is for output that cannot be replaced. The last two are Claude Code's: see claude.ts. */
-  readonly phase: 'before' | 'after' | 'unchangeable' | 'session' | 'shell-failed';
+  /** `unchangeable` is for output that cannot be replaced. The last three are Claude Code's: see claude.ts. */
+  readonly phase: 'before' | 'after' | 'unchangeable' | 'session' | 'prompt' | 'shell-failed';
   readonly session: string;
   readonly folder?: string;
   readonly input?: unknown;
@@ -53,6 +53,8 @@ export interface Hooks {
   refuse(reason: string): object;
   /** The answer for output that held values. `warning` is for the person, where it cannot be replaced. */
   replace(output: unknown, event: HookEvent, warning: string): object;
+  /** The answer that stops a person's message, once a turn has been stopped for output that could not be replaced. */
+  readonly holdBack?: object;
   /** The answer that tells the person something, and changes nothing. */
   tell(text: string): object;
 }

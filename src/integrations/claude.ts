@@ -13,6 +13,7 @@ const stateOf = ({ home, environment }: Place): string => environment.get('CLAUD
 
 const PHASES = {
   SessionStart: 'session',
+  UserPromptSubmit: 'prompt',
   PreToolUse: 'before',
   PostToolUse: 'after',
   // It comes before each request to the model, with the results as they will be sent.
@@ -88,8 +89,12 @@ export const CLAUDE: CodingAgent = {
           ? { hookSpecificOutput: { hookEventName: 'PostToolUse', updatedToolOutput } }
           : {
               continue: false,
-              stopReason: `${warning} It has not been sent yet: use /rewind or /clear before you go on.`,
+              stopReason: `${warning} It has not been sent yet: use /clear before you go on.`,
             },
+      holdBack: {
+        decision: 'block',
+        reason: 'tvault: this conversation holds a secret that would be sent with your message. Use /clear.',
+      },
       tell: asSystemMessage,
     },
     whyHooksAreOff: (settings) =>

@@ -16,7 +16,7 @@ export const VSCODE: CodingAgent = {
       (name) => `${editorFolder(place, 'Code')}/${name}`,
     ),
   setup: {
-    signs: (place) => [editorFolder(place, 'Code')],
+    signs: (place) => [editorFolder(place, 'Code'), `${place.folder}/.vscode/mcp.json`],
     parts(installation) {
       const { home, folder, isGlobal, server, hook, skill } = installation;
       const base = isGlobal ? `${home}/.copilot` : `${folder}/.github`;

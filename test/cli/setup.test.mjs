@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'nod
 import { dirname, join } from 'node:path';
 import { parse as parseToml } from '@decimalturn/toml-patch';
 import { parse } from 'jsonc-parser';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { replaceText } from '../../src/formats/settings-file.ts';
 import { connect } from '../support/mcp.mjs';
 import { homeWith, KEY, LOCKED, requirePrograms, TVAULT } from '../support/tvault.mjs';
@@ -124,6 +124,9 @@ test('doctor says what is enforced for each agent', async () => {
   const home = await homeOf({ '.cursor/a': '' });
   await home.ok('setup claude codex gemini -y', home.inWork);
   home.write('work/.gemini/settings.json', home.read('work/.gemini/settings.json').replaceAll(TVAULT, '/moved/tvault'));
+  expect(await home.ok('doctor', home.inWork)).toMatch(/warn +claude +Nothing is hidden while the vault is locked/);
+  await home.ok('unlock');
+  onTestFinished(() => home.ok('lock'));
   const { checks } = await home.json('doctor', home.inWork);
   expect(Object.fromEntries(checks.map(({ name, status, detail }) => [name, `${status}: ${detail}`]))).toMatchObject({
     claude: expect.stringMatching(/^ok: Enforced: values are hidden.* Not enforced: .* Only advice: the skill/),
@@ -232,4 +235,12 @@ test('import --mcp keeps every comment, and names the secrets that it cannot mov
     expect.stringMatching(/One[^]*Two[^]*Three/),
     expect.stringContaining('# One.'),
   ]);
+});
+
+test("--remove leaves the comments round Codex's server", async () => {
+  const home = await homeOf({ '.codex/config.toml': 'model = "x"\n\n# Before.' });
+  await home.bash(
+    'tvault setup codex --global -y; echo "# After." >> .codex/config.toml; tvault setup --global --remove -y',
+  );
+  expect(home.read('.codex/config.toml')).toMatch(/^model = "x"\s+# Before\.\s+# After\.\s*$/);
 });

@@ -153,3 +153,11 @@ test("a cd is followed, and Cursor's output need not be JSON", async () => {
     updated_mcp_tool_output: 'a «vault:TOKEN»',
   });
 });
+
+test('once Claude Code has been stopped for a value, that conversation takes no more messages', async () => {
+  const { answer } = await withHooks();
+  expect(await answer('claude', 'UserPromptSubmit', {})).toBe(null);
+  await answer('claude', 'PostToolBatch', { tool_calls: [{ tool_response: TOKEN }] });
+  expect(await answer('claude', 'UserPromptSubmit', {})).toMatchObject({ decision: 'block' });
+  expect(await answer('claude', 'UserPromptSubmit', { session_id: 'two' })).toBe(null);
+});

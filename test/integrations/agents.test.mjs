@@ -110,8 +110,10 @@ test('Claude Code, set up: a failure stays one, long output is saved clean, and 
   );
   expectNoValue(received);
   expect([stdout.includes('TOKEN'), home.read('work/app.toml')]).toEqual([false, config]);
-  // With the shell's trap gone, the agent is stopped before it sends.
-  expectNoValue((await converse(calls.slice(-1), AGENTS.claude)).received);
+  // With the shell's trap gone, the agent is stopped before it sends, and stays stopped.
+  const stopped = await converse(calls.slice(-1), `${AGENTS.claude}; ${AGENTS.claude} --continue`);
+  expectNoValue(stopped.received);
+  expect(stopped.stdout).toContain('this conversation holds a secret');
 });
 
 test('Claude Code, set up: while the vault is locked, work goes on and the person is told once', async (context) => {

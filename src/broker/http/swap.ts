@@ -209,7 +209,7 @@ export class Swapper {
       const where = hosts.some((rule) => reaches(rule, destination)) ? 'this path' : formatHost(destination);
       throw new Refusal(
         403,
-        `${name} may go only to ${rules.hosts!.join(', ')}, and not to ${where}.`,
+        `${name} may go only to ${rules.hosts!.join(', ')}, and not to ${where}.${where.startsWith('http:') ? ' A host without http:// means HTTPS.' : ''}`,
         widen([...rules.hosts!, 'HOST'].map((host) => `--host ${host.includes('*') ? `'${host}'` : host}`).join(' ')),
       );
     }

@@ -73,8 +73,8 @@ export async function doctor(invocation: Call<'doctor'>): Promise<void> {
       'none, so MCP clients get no secrets; see `tvault mcp init`',
     );
     for (const name of isWindows ? [] : agentsInUse())
-      await check(name, () => {
-        const { hint, ...finding } = findingFor(invocation, name);
+      await check(name, async () => {
+        const { hint, ...finding } = findingFor(invocation, name, !(await agentState(folder)).agent);
         findings.push({ name, ...finding, hint: hint && invocation.pasteable(hint) });
         return '';
       });

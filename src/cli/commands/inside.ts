@@ -60,5 +60,8 @@ async function askForHost(invocation: Invocation): Promise<void> {
       await sleep(POLL_MS);
     }
   }
-  invocation.confirm({ allowed: host }, `This run may now reach ${host.join(', ')}.`);
+  invocation.confirm(
+    { allowed: host },
+    `This run may now reach ${host.join(', ')}.${/localhost|127\.0\.0\.1|::1/.test(host.join()) ? " For the host's loopback, start the client with NO_PROXY= no_proxy= before it." : ''}`,
+  );
 }

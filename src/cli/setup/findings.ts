@@ -12,7 +12,7 @@ export interface AgentFinding {
   readonly hint?: string;
 }
 
-export function findingFor(invocation: Invocation, name: SetUpAgent): AgentFinding {
+export function findingFor(invocation: Invocation, name: SetUpAgent, isLocked: boolean): AgentFinding {
   const { setup, whyUncovered, settingsFiles } = AGENTS[name];
   const scopes = [false, true].map((isGlobal) => {
     const parts = partsOf(invocation, name, isGlobal).filter((part) => !('isRequiredByOthers' in part));
@@ -45,6 +45,7 @@ export function findingFor(invocation: Invocation, name: SetUpAgent): AgentFindi
   ];
   const detail = [
     ...(obstacle ? [`Nothing is hidden, since ${obstacle}.`] : []),
+    ...(isLocked && !obstacle ? ['Nothing is hidden while the vault is locked.'] : []),
     ...(outdated ? ['It was set up for another tvault, vault or project.'] : []),
     `Enforced: ${enforced.join('; ') || 'nothing'}.`,
     ...(obstacle ? [] : [`Not enforced: ${setup!.notEnforced}.`]),
@@ -52,5 +53,6 @@ export function findingFor(invocation: Invocation, name: SetUpAgent): AgentFindi
   ].join(' ');
   const again = `tvault setup ${name}${outdated?.isGlobal ? ' --global' : ''}`;
   if (outdated || !hooks) return { status: 'warning', detail, hint: again };
+  if (isLocked && !obstacle) return { status: 'warning', detail, hint: 'tvault unlock' };
   return obstacle ? { status: 'warning', detail, hint: setup!.nextStep ?? 'Turn them on.' } : { status: 'ok', detail };
 }
