@@ -5,15 +5,17 @@ const SLOW = [
   'install',
   'examples',
   'first-day',
-  'broker/{aws,clients,endpoints,http2,oauth,other-traffic,postgres,ssh,websocket}',
+  'broker/{aws,clients,endpoints,http2,model,oauth,other-traffic,postgres,ssh,websocket}',
   'daemon/*',
-  'cli/reference',
+  'cli/{reference,setup}',
+  'hooks/*',
+  'vault/copies',
   'integrations/agents',
   'mcp/server',
   'run/{differential,guessing,pieces,process,screens}',
   'scan/history',
   'system/platforms',
-  '{login,sandbox,sources,web}/*',
+  '{login,sandbox,sources,team,web}/*',
 ].map((name) => `test/${name}.test.mjs`);
 
 export default defineConfig({

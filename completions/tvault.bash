@@ -3,7 +3,7 @@ _tvault() {
   local current=${COMP_WORDS[COMP_CWORD]} kind line
   COMPREPLY=()
   if [[ $COMP_CWORD == 1 && $current != -* ]]; then
-    COMPREPLY=($(compgen -W 'run redact scan set generate edit rename get delete rm list ls search file request login ui unlock lock approve agent protect broker handle import diff check env export hook projects use copy seal open identity setup mcp history rollback undelete audit usage init status doctor key backup restore help docs completion' -- "$current"))
+    COMPREPLY=($(compgen -W 'run redact scan set generate edit rename get delete rm list ls search file request login ui unlock lock approve agent protect broker handle import diff check env export hook projects use copy sync seal open identity setup mcp history rollback undelete audit usage init status doctor key backup restore help docs completion' -- "$current"))
     return
   fi
   {

@@ -7,6 +7,7 @@ export { inShell, ledBy, type Remedy, tvault } from './remedies.js';
 export const EXIT_STATUS = {
   failed: 1,
   exists: 1,
+  conflict: 1,
   cancelled: 1,
   expired: 1,
   unsupported: 1,

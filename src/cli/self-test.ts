@@ -177,6 +177,8 @@ class Bench {
         [2, output],
         [7, input],
       ]),
+      // The user's folder may have a team file, of which a run would speak.
+      cwd: this.folder,
       ownSession: true,
     });
     closeSync(input);

@@ -25,6 +25,26 @@ export async function encryptTo(recipients: readonly string[], plaintext: string
   return armor.encode(await encrypter.encrypt(plaintext));
 }
 
+/** git on Windows turns the armor's line ends into CRLF. */
+const unarmored = (bytes: Buffer): Uint8Array =>
+  bytes.toString('latin1', 0, 18) === 'age-encryption.org'
+    ? bytes
+    : armor.decode(bytes.toString().trim().replaceAll('\r\n', '\n'));
+
+/** The header has one stanza for each, and does not say who they are. A damaged file has none. */
+export function recipientCountOf(bytes: Buffer): number {
+  try {
+    return (
+      Buffer.from(unarmored(bytes))
+        .toString('latin1')
+        .split('\n---')[0]!
+        .match(/^-> (?!\S*grease)/gm)?.length ?? 0
+    );
+  } catch {
+    return 0;
+  }
+}
+
 export async function decryptWith(identities: readonly string[], bytes: Buffer, file: string): Promise<string> {
   const decrypter = new Decrypter();
   try {
@@ -36,12 +56,7 @@ export async function decryptWith(identities: readonly string[], bytes: Buffer, 
     );
   }
   try {
-    const isBinary = bytes.toString('latin1', 0, 18) === 'age-encryption.org';
-    // git on Windows turns the armor's line ends into CRLF.
-    return await decrypter.decrypt(
-      isBinary ? bytes : armor.decode(bytes.toString().trim().replaceAll('\r\n', '\n')),
-      'text',
-    );
+    return await decrypter.decrypt(unarmored(bytes), 'text');
   } catch (error) {
     if (/no identity matched/.test((error as Error).message)) {
       throw errors.denied(

@@ -11,6 +11,9 @@ export interface SealedSecret extends Rules {
   readonly value: string;
   readonly exposure: Exposure;
   readonly description?: string;
+  /** Only a team file has credential files, whose value is then base64. */
+  readonly kind?: 'file';
+  readonly variable?: string;
 }
 
 export const encodeSealed = (secrets: readonly SealedSecret[]): string =>

@@ -11,14 +11,15 @@ import { createFolder, hasVault, vaultPath } from '../vault/folder.js';
 import type { KdfCost, VaultFile } from '../vault/format.js';
 import { Keys } from '../vault/keys.js';
 import { encode } from '../vault/open-vault.js';
-import { readVault, readVaultFile } from '../vault/read.js';
+import { readContents, readVault, readVaultFile } from '../vault/read.js';
 import { DEFAULT_PROJECT } from '../vault/records.js';
 import type { Caller } from './gate/caller.js';
 import type { Gate } from './gate/index.js';
+import { missingFrom, type OtherVault } from './merge/vaults.js';
 
 /** With TinyVault's vault.db. */
 const OWN_FILES =
-  /^(?:vault\.(?:tvault|tvault\.tmp|lock|db)$|agent\.|broker\.|mcp-policy\.|audit\.|last-used\.|current-project\.)/;
+  /^(?:vault\.(?:tvault|tvault\.tmp|lock|db)$|agent\.|written-|forked-|broker\.|mcp-policy\.|audit\.|last-used\.|current-project\.)/;
 
 export function requireNoVault(folder: string): void {
   if (hasVault(folder)) throw errors.exists(`There is already a vault in ${folder}.`, tvault`status`);
@@ -80,22 +81,43 @@ export function readBackup(path: string): VaultFile {
   }
 }
 
-/** Replaces the vault, even a damaged one, with a backup that opens whole. Returns where the replaced one is kept. */
-export async function restore(
+/** Opens every value of a backup, with its passphrase or its recovery key. */
+export async function openBackup(
   folder: string,
   backup: VaultFile,
-  passphrase: string,
+  secret: string | Buffer,
   caller: CallerName,
-): Promise<string | undefined> {
-  const entry = { action: 'restore', names: [], ...caller, via: 'passphrase' } as const;
+): Promise<OtherVault> {
   try {
-    const keys = await Keys.unlock(passphrase, backup);
+    const keys = await (typeof secret === 'string' ? Keys.unlock(secret, backup) : Keys.recover(secret, backup));
+    const contents = new Contents(backup.path, backup.sections);
     keys.verify(backup);
-    keys.verifyValues(new Contents(backup.path, backup.sections));
+    keys.verifyValues(contents);
+    return { keys, contents };
   } catch (error) {
-    tryToRecord(folder, { ...entry, outcome: asTvaultError(error).code });
+    tryToRecord(folder, {
+      action: 'restore',
+      names: [],
+      ...caller,
+      via: 'passphrase',
+      outcome: asTvaultError(error).code,
+    });
     throw aboutBackup(error);
   }
+}
+
+/** What only the vault has, as PROJECT/NAME. Nothing if the vault is missing or damaged. */
+export function lostByRestoring(folder: string, backup: OtherVault): string[] {
+  try {
+    return missingFrom(backup.contents, readContents(folder));
+  } catch {
+    return [];
+  }
+}
+
+/** Replaces the vault, even a damaged one, with a backup that has been opened. Returns where the replaced one is kept. */
+export function restore(folder: string, backup: VaultFile, caller: CallerName): Promise<string | undefined> {
+  const entry = { action: 'restore', names: [], ...caller, via: 'passphrase' } as const;
   createFolder(folder);
   return asOnlyWriter(folder, (commit) => {
     const kept = hasVault(folder) ? join(folder, `replaced-${timestamp()}.tvault`) : undefined;

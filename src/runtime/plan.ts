@@ -14,6 +14,7 @@ import type { Sandbox } from '../sandbox/guest.js';
 import { isWindows, requireUnix } from '../system/platform.js';
 import { isScope } from '../vault/records.js';
 import type { BrokerSettings } from './broker-order.js';
+import type { Template } from './templates.js';
 
 export interface RunWishes extends Selectors {
   /** A program with its arguments, or shell text. */
@@ -25,6 +26,7 @@ export interface RunWishes extends Selectors {
   /** Without selectors, it gets no item at all. */
   readonly selectsNothing?: boolean;
   readonly settings?: RunRequest['settings'];
+  readonly templates?: readonly Template[];
   readonly allowedProjects?: readonly string[];
   readonly redact?: boolean;
   /** Passphrases and keys that the caller has. */
@@ -66,6 +68,7 @@ export async function planRun(wishes: RunWishes): Promise<RunPlan> {
     ...selectors,
     argv,
     settings,
+    inTemplates: wishes.templates?.flatMap(({ names }) => names),
     allowedProjects,
     redact,
     hasModel,

@@ -6,7 +6,7 @@ import { errors, inShell } from '../errors.js';
 import type { Grant } from '../operations/use/grant.js';
 import type { Secret } from '../redact/secret.js';
 import type { Command } from '../run/command.js';
-import type { BrokerAddress, Guest, Launch } from '../sandbox/guest.js';
+import type { BrokerAddress, GivenFile, Guest, Launch } from '../sandbox/guest.js';
 import { requireUnix } from '../system/platform.js';
 import { Scratch, sweepScratch } from '../system/scratch.js';
 import { DEFAULT_PROJECT } from '../vault/records.js';
@@ -34,7 +34,8 @@ export class Provisions {
   /** Returns the command as it must be started. `injected` is the part of its environment that a sandbox gets too. */
   async provide(command: Command, injected: Guest['injected']): Promise<Launch> {
     const { broker, sandbox } = this.plan;
-    const { files, handles } = this.grant;
+    const { handles } = this.grant;
+    const files = this.plan.templates ? [...this.grant.files, ...(await this.filledTemplates())] : this.grant.files;
     const isSandbox = sandbox.mode !== 'host';
     sweepScratch();
     // In bubblewrap the broker is the only network, so it is needed once anything may be reached. Elsewhere it is a limit.
@@ -69,6 +70,14 @@ export class Provisions {
       startBroker: needsBroker ? startBroker : undefined,
     });
     return { ...this.launch, command: { ...this.launch.command, isSandbox } };
+  }
+
+  private async filledTemplates(): Promise<GivenFile[]> {
+    if (this.plan.sandbox.mode === 'container')
+      throw errors.denied('A running container takes no new files.', 'Use --sandbox bwrap or image:IMAGE.');
+    const { variables, files, forTemplates } = this.grant;
+    const taken = [...variables.map(([name]) => name), ...files.map(({ variable }) => variable)];
+    return (await import('./templates.js')).filesFrom(this.plan.templates!, new Map(forTemplates), taken);
   }
 
   private get resident(): Guest['resident'] {

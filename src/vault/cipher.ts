@@ -42,3 +42,22 @@ export function decrypt(key: Uint8Array, binding: string, encrypted: string): Bu
 
 export const subkey = (key: Uint8Array, id: number): Uint8Array =>
   sodium.crypto_kdf_derive_from_key(32, id, 'tvault-1', key);
+
+const recoveryPairOf = (secret: Uint8Array): { publicKey: Uint8Array; privateKey: Uint8Array } =>
+  sodium.crypto_box_seed_keypair(sodium.crypto_generichash(32, secret, null));
+
+export const publicKeyOf = (secret: Uint8Array): string =>
+  Buffer.from(recoveryPairOf(secret).publicKey).toString('base64');
+
+/** A sealed box, which takes only the public key, so a new vault key can be put in it without the recovery key. */
+export const sealTo = (publicKey: string, plaintext: Uint8Array): string =>
+  Buffer.from(sodium.crypto_box_seal(plaintext, Buffer.from(publicKey, 'base64'))).toString('base64');
+
+export function openSealed(secret: Uint8Array, box: string): Uint8Array | undefined {
+  const { publicKey, privateKey } = recoveryPairOf(secret);
+  try {
+    return sodium.crypto_box_seal_open(Buffer.from(box, 'base64'), publicKey, privateKey);
+  } catch {
+    return undefined;
+  }
+}

@@ -4,6 +4,7 @@ import { adviceOnWriting, errors, reasonOf, tvault, TvaultError } from '../error
 import { tryOpenLocked } from '../system/descriptors.js';
 import { writeDurably } from '../system/files.js';
 import { hasVault, vaultPath } from './folder.js';
+import { noteWritten } from './forks.js';
 import { MAX_VAULT_BYTES } from './format.js';
 import { pathForCopyOf } from './older-format.js';
 
@@ -16,19 +17,20 @@ const PATIENCE_MS = 30_000;
  */
 export async function asOnlyWriter<Result>(
   folder: string,
-  write: (commit: (bytes: Buffer) => void) => Result,
+  write: (commit: (bytes: Buffer) => void) => Result | Promise<Result>,
 ): Promise<Result> {
   const lockPath = join(folder, 'vault.lock');
   const lock = await waitForLock(lockPath, folder).catch((error: unknown) => {
     throw error instanceof TvaultError ? error : notSaved(lockPath, error);
   });
   try {
-    return write((bytes) => {
+    return await write((bytes) => {
       // Somebody who deletes the "stale" lock file of a paused writer lets a second writer in.
       if (statSync(lockPath, { throwIfNoEntry: false })?.ino !== fstatSync(lock).ino) {
         throw errors.busy('The lock file was removed, so nothing was written.', 'Run the command again.');
       }
       replaceVault(folder, bytes);
+      noteWritten(folder);
     });
   } finally {
     closeSync(lock);

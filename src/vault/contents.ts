@@ -1,3 +1,4 @@
+import { asChanges, changesOf, newChange, purgeMarkOf } from './ancestry.js';
 import { damaged, newerFormat, parseSection } from './format.js';
 import { checkObject, checkRecords, requireStorable } from './record-checks.js';
 import {
@@ -9,6 +10,7 @@ import {
   NO_PROJECT,
   PROJECT_PATTERN,
   type ProjectRecord,
+  type RecoverySlot,
 } from './records.js';
 
 type List = ReadonlyMap<string, ItemRecord>;
@@ -38,9 +40,12 @@ const NO_SECRETS: List = new Map();
 const UNUSED_SCOPE: ProjectRecord = { created_at: '' };
 
 /** The sections whose records are named and encrypted as files. */
-const FILE_SECTIONS = ['files', 'file-history', 'oauth', 'logins', 'identities'];
+const FILE_SECTIONS = ['files', 'file-history', 'oauth', 'logins', 'teams', 'identities'];
 const OAUTH_SECTION = `oauth/${ALL_PROJECTS}`;
 const LOGINS_SECTION = `logins/${ALL_PROJECTS}`;
+const TEAMS_SECTION = `teams/${ALL_PROJECTS}`;
+/** These hold no record. */
+const PLAIN_SECTIONS = ['project', 'revision', 'purged', 'recovery'];
 const IDENTITIES_SECTION = `identities/${NO_PROJECT}`;
 
 /** Deleted values have a section of their own, and deleted files stay among the others. */
@@ -135,6 +140,7 @@ export class Contents {
 
   removeProject(name: string): void {
     this.own().delete(sectionsOf(name).project);
+    this.remove(TEAMS_SECTION, `team.${name}`);
   }
 
   /** Those in use, by name. */
@@ -194,6 +200,39 @@ export class Contents {
     }
   }
 
+  /** What a project knows of its team file. */
+  team(project: string): ItemRecord | undefined {
+    return this.list(TEAMS_SECTION).get(`team.${project}`);
+  }
+
+  putTeam(record: ItemRecord): void {
+    requireStorable(record, true);
+    this.edit(TEAMS_SECTION).set(record.name, record);
+  }
+
+  get recovery(): RecoverySlot | undefined {
+    const json = this.sections.get('recovery');
+    return json && (checkObject(this.path, parseSection(this.path, json)) as RecoverySlot);
+  }
+
+  set recovery(slot: RecoverySlot | undefined) {
+    if (slot) this.put('recovery', slot);
+    else this.own().delete('recovery');
+  }
+
+  /** The ids of the changes to what has been purged, so that a merge does not bring it back. */
+  purgedChanges(project: string): Set<string> {
+    const json = this.sections.get(`purged/${project}`);
+    return new Set(json ? [parseSection(this.path, json)].flat().map(String) : []);
+  }
+
+  /** The last version, in use or deleted, whatever the caller may see. */
+  lastOf(project: string, name: string, kind: Kind): ItemRecord | undefined {
+    return (
+      this.list(listSection(kind, project, false)).get(name) ?? this.list(listSection(kind, project, true)).get(name)
+    );
+  }
+
   /** By name. Each has its recipient for a description. */
   identities(): List {
     return this.list(IDENTITIES_SECTION);
@@ -204,8 +243,10 @@ export class Contents {
     this.edit(IDENTITIES_SECTION).set(record.name, record);
   }
 
-  /** Makes this the item's last version, in use or deleted as the record says. */
-  putItem({ kind, project, record }: Item): void {
+  /** Makes this the item's last version, in use or deleted as the record says. It is a new change, unless `changes` says which it is. */
+  putItem({ kind, project, record: given }: Item, changes?: string): void {
+    const last = changes === undefined ? this.lastOf(project, given.name, kind) : undefined;
+    const record = { ...given, changes: changes ?? (last ? asChanges(newChange(), ...changesOf(last)) : newChange()) };
     requireStorable(record, kind === 'file');
     const isDeleted = record.deleted_at !== undefined;
     if (kind === 'value') this.remove(listSection(kind, project, !isDeleted), record.name);
@@ -217,7 +258,8 @@ export class Contents {
     else this.own().delete(historySection('value', project, name));
   }
 
-  addToHistory({ kind, project, record }: Item): void {
+  addToHistory({ kind, project, record: whole }: Item): void {
+    const record = { ...whole, changes: whole.changes?.split(' ', 1)[0] };
     const key = historySection(kind, project, record.name);
     const earlier = this.sections.get(key);
     if (!earlier) return this.put(key, [record]);
@@ -231,6 +273,9 @@ export class Contents {
 
   /** Removes every version. */
   purge(project: string, name: string, kind: Kind): void {
+    const last = this.lastOf(project, name, kind);
+    const ids = (last ? changesOf(last) : []).map((id) => purgeMarkOf(id, name));
+    if (last) this.put(`purged/${project}`, [...this.purgedChanges(project), ...ids]);
     for (const isDeleted of [false, true]) this.remove(listSection(kind, project, isDeleted), name);
     this.own().delete(historySection(kind, project, name));
   }
@@ -239,7 +284,7 @@ export class Contents {
   mapRecords(change: (item: Item) => ItemRecord): void {
     for (const key of [...this.serialize().keys()]) {
       const [section = '', project = ''] = key.split('/');
-      if (section === 'project' || section === 'revision') continue;
+      if (PLAIN_SECTIONS.includes(section)) continue;
       if (!['secrets', 'deleted', 'history', ...FILE_SECTIONS].includes(section))
         throw newerFormat(this.path, 'it has an unknown section');
       const kind = FILE_SECTIONS.includes(section) ? 'file' : 'value';

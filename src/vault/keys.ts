@@ -1,10 +1,10 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { errors, tvault } from '../errors.js';
 import type * as Cipher from './cipher.js';
-import type { Contents } from './contents.js';
+import { Contents } from './contents.js';
 import { deriveKey } from './derive.js';
 import { damaged, DEFAULT_COST, type Header, type KdfCost, type VaultFile } from './format.js';
-import type { Item, ItemRecord, Kind } from './records.js';
+import type { Item, ItemRecord, Kind, RecoverySlot } from './records.js';
 
 const KEY_BINDING = 'tvault-1 key';
 const VALUE_SUBKEY = 1;
@@ -12,6 +12,7 @@ const MAC_SUBKEY = 2;
 
 /** The keys of one vault, from its creation until its next rotation. They never leave this class. */
 export class Keys {
+  readonly #vaultKey: Uint8Array;
   readonly #valueKey: Uint8Array;
   readonly #macKey: Uint8Array;
   /** A value is forgotten with its record. */
@@ -22,12 +23,13 @@ export class Keys {
     readonly header: Header,
     vaultKey: Uint8Array,
   ) {
+    this.#vaultKey = vaultKey;
     this.#valueKey = cipher.subkey(vaultKey, VALUE_SUBKEY);
     this.#macKey = cipher.subkey(vaultKey, MAC_SUBKEY);
   }
 
-  static async create(passphrase: string, cost: KdfCost = DEFAULT_COST): Promise<Keys> {
-    const kdf = { algorithm: 'argon2id', ...cost, salt: randomBytes(16).toString('base64') } as const;
+  static async create(passphrase: string, { memory_kib, passes, lanes }: KdfCost = DEFAULT_COST): Promise<Keys> {
+    const kdf = { algorithm: 'argon2id', memory_kib, passes, lanes, salt: randomBytes(16).toString('base64') } as const;
     const [passphraseKey, cipher] = await Promise.all([deriveKey(passphrase, kdf), loadCipher()]);
     const vaultKey = randomBytes(32);
     return new Keys(cipher, { kdf, key: cipher.encrypt(passphraseKey, KEY_BINDING, vaultKey) }, vaultKey);
@@ -41,6 +43,26 @@ export class Keys {
       `Wrong passphrase for ${path}.${passphrase === passphrase.trim() ? '' : ' It starts or ends with white space, which counts.'}`,
       'Try again. TVAULT_PASSPHRASE_FILE and TVAULT_PASSPHRASE, if set, are used before the prompt.',
     );
+  }
+
+  static async recover(recovery: Buffer, { header, path, sections }: VaultFile): Promise<Keys> {
+    const [cipher, slot] = [await loadCipher(), new Contents(path, sections).recovery];
+    const vaultKey = slot && cipher.openSealed(recovery, String(slot.key));
+    if (vaultKey) return new Keys(cipher, header, vaultKey);
+    throw errors.wrong_passphrase(
+      slot
+        ? `That is not the recovery key of ${path}, which was made on ${String(slot.created_at).slice(0, 10)}.`
+        : `${path} has no recovery key.`,
+      'A backup from when that key was in use opens with it.',
+    );
+  }
+
+  recoveryPublicOf(recovery: Buffer): string {
+    return this.cipher.publicKeyOf(recovery);
+  }
+
+  slotFor({ public: publicKey, created_at }: Omit<RecoverySlot, 'key'>): RecoverySlot {
+    return { public: publicKey, key: this.cipher.sealTo(publicKey, this.#vaultKey), created_at };
   }
 
   /** Whether the file is under these keys, and not re-keyed or another vault. */

@@ -22,9 +22,9 @@ export function requireStorable(record: ItemRecord, isFile: boolean): void {
 
 function isValidRecord(record: ItemRecord, isFile: boolean): boolean {
   const { name, version, exposure, description = '', ref = '', created_at, updated_at, value } = record;
-  const { expires_at = '', login = '' } = record;
+  const { expires_at = '', login = '', changes = '' } = record;
   return (
-    [name, description, ref, created_at, updated_at, expires_at, login, value].every(isText) &&
+    [name, description, ref, created_at, updated_at, expires_at, login, changes, value].every(isText) &&
     (isFile ? isFileName(name) : NAME_PATTERN.test(name)) &&
     Number.isInteger(version) &&
     EXPOSURES.includes(exposure) &&

@@ -8,6 +8,8 @@ export const isStricter = (a: Exposure, b: Exposure): boolean => EXPOSURES.index
 export const NAME_PATTERN = /^[A-Za-z_][A-Za-z0-9_]{0,254}$/;
 export const PROJECT_PATTERN = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$/;
 export const DEFAULT_PROJECT = 'default';
+/** The identity that a person joins teams with, apart from any that was made for a CI job. */
+export const OWN_IDENTITY = 'me';
 /** In a project's place, for what belongs to the whole vault. */
 export const ALL_PROJECTS = '*';
 /** In a project's place, for an identity. */
@@ -63,6 +65,10 @@ export interface ItemRecord extends Rules {
   readonly expired_at?: string;
   /** Where an outside vault has the value. What is encrypted is then this URI too. */
   readonly ref?: string;
+  /** The ids of this change and of those before it: see ancestry.ts. */
+  readonly changes?: string;
+  /** A personal override, which goes into no shared file. */
+  readonly local?: true;
   /** For a token from `tvault login`: when it expires, and the login that can refresh it. */
   readonly expires_at?: string;
   readonly login?: string;
@@ -86,6 +92,15 @@ export interface ProjectRecord {
   readonly extends?: string;
   /** The age public keys that its use-only secrets may be sealed to. */
   readonly recipients?: readonly string[];
+  /** What people call those recipients. */
+  readonly labels?: Readonly<Record<string, string>>;
   /** No guest may have its secrets. */
   readonly host_only?: true;
+}
+
+/** The vault key, in a libsodium sealed box to the public half of the recovery key. Both are base64. */
+export interface RecoverySlot {
+  readonly public: string;
+  readonly key: string;
+  readonly created_at: string;
 }

@@ -6,6 +6,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { broker, brokerAgainstPeer, postgres } from './broker.mjs';
 import { codingAgents } from './coding-agents.mjs';
+import { team } from './team.mjs';
 import { credentialFile, secrets, writeStream } from './data.mjs';
 import { mcp } from './mcp.mjs';
 import { printRow, race, report, reportLimit } from './measure.mjs';
@@ -227,6 +228,7 @@ const parts = {
   'broker-peer': brokerAgainstPeer,
   postgres,
   'coding-agents': codingAgents,
+  team,
   sandbox,
   scopes,
   sources,

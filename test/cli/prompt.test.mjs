@@ -10,7 +10,9 @@ test('the main job, typed in a terminal', async (context) => {
   );
   await terminal.answer('New passphrase', PASSPHRASE);
   await terminal.answer('Repeat passphrase', PASSPHRASE);
+  await terminal.answer('Make a recovery key', 'y');
   await terminal.answer('Created.*\nPassphrase', PASSPHRASE);
+  expect(terminal.screen()).toMatch(/^(?:\w{4}-){8}\w{4}$/m);
   await terminal.answer('Value for STRIPE_KEY', KEY);
   await terminal.answer('Stored.*\nPassphrase', PASSPHRASE);
   await terminal.shows('«vault:STRIPE_KEY»\n«vault:STRIPE_KEY»\nready>');

@@ -25,6 +25,7 @@ import { selfTest } from '../self-test.js';
 import { findingFor } from '../setup/findings.js';
 import { agentsInUse } from '../setup/parts.js';
 import { untilWhen } from '../text/agent.js';
+import { forkNotices } from '../text/forks.js';
 
 interface Finding {
   readonly name: string;
@@ -89,6 +90,11 @@ export async function doctor(invocation: Call<'doctor'>): Promise<void> {
         hint: `Once you will not go back: rm ${shellQuoted(path)}`,
       });
     }
+    await check('fork', async () => {
+      for (const { detail, hint } of await forkNotices(folder))
+        findings.push({ name: 'fork', status: 'failed', detail, hint: invocation.pasteable(hint) });
+      return '';
+    });
     await check('agent', () => checkAgent(folder), 'not running');
     await check(
       'values',

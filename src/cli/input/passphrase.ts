@@ -30,7 +30,7 @@ export function passphrasesToHide(invocation: Invocation): Secret[] {
   const values = [
     suppliedPassphrase(invocation),
     passphraseIn('TVAULT_PASSPHRASE'),
-    passphraseIn('TVAULT_NEW_PASSPHRASE'),
+    ...['TVAULT_NEW_PASSPHRASE', 'TVAULT_OTHER_PASSPHRASE', 'TVAULT_RECOVERY_KEY'].map(passphraseIn),
   ];
   const identities = process.env.TVAULT_IDENTITY_KEY?.match(/AGE-SECRET-KEY-\S+/g) ?? [];
   return [
@@ -61,7 +61,9 @@ export async function askNewPassphrase(variable: string): Promise<string> {
       `Set ${variable}, or run this in a terminal.`,
     );
   }
-  tell('A lost passphrase cannot be recovered, and neither can the secrets. Keep it somewhere safe.\n');
+  tell(
+    'A lost passphrase cannot be recovered, and neither can the secrets without a recovery key. Keep it somewhere safe.\n',
+  );
   const passphrase = await askHidden('New passphrase: ');
   if (passphrase === '') return passphrase;
   if (passphrase.length < SHORT_PASSPHRASE) tell('That is short enough to guess. Ctrl-C lets you start again.\n');

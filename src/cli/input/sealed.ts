@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { errors } from '../../errors.js';
 import type { SealedSecret } from '../../formats/sealed.js';
+import { isTeamFile } from '../../formats/team-file.js';
 import { readBytes, STDIN } from '../../formats/text.js';
 import type { ReadContext } from '../../operations/context.js';
 import { identityPath, keysIn, readIdentity } from '../../operations/transfer/identities.js';
@@ -9,7 +10,7 @@ import type { KeptSealed } from '../../operations/transfer/kept-identities.js';
 import { contextOf, unseal } from '../../operations/transfer/unseal.js';
 import type { Secret } from '../../redact/secret.js';
 import { hasVault } from '../../vault/folder.js';
-import type { ItemRecord } from '../../vault/records.js';
+import { type ItemRecord, OWN_IDENTITY } from '../../vault/records.js';
 import { perform } from '../access.js';
 import { catalogOf } from '../caller.js';
 import type { Invocation } from '../invocation.js';
@@ -48,7 +49,14 @@ export function sealedInput(
       "Check that the CI system's secret exists, and that this job may read it.",
     );
   const fromEnvironment = name === undefined && process.env.TVAULT_IDENTITY_KEY;
-  const identity = name ?? 'default';
+  const file = path === STDIN ? 'standard input' : path;
+  const bytes = readBytes(path, file, MAX_SEALED_BYTES);
+  const isMember =
+    !name &&
+    !fromEnvironment &&
+    isTeamFile(bytes.toString('latin1', 0, 1000)) &&
+    keptIdentities(invocation).has(OWN_IDENTITY);
+  const identity = name ?? (isMember ? OWN_IDENTITY : 'default');
   const isKept =
     !fromEnvironment &&
     !existsSync(identityPath(invocation.folder, identity)) &&
@@ -58,8 +66,6 @@ export function sealedInput(
     : fromEnvironment
       ? keysIn(fromEnvironment, 'TVAULT_IDENTITY_KEY')
       : readIdentity(invocation.folder, identity);
-  const file = path === STDIN ? 'standard input' : path;
-  const bytes = readBytes(path, file, MAX_SEALED_BYTES);
   const kept = isKept ? { identity, content: bytes.toString('base64'), file } : undefined;
   async function open(isShown = false): Promise<Opened> {
     const secrets = kept

@@ -3,7 +3,7 @@ export const FEATURES = [
   {
     name: 'vault',
     summary: 'One file, encrypted under a passphrase, with atomic commits, key rotation and backups.',
-    commands: ['init', 'status', 'doctor', 'key rotate', 'backup', 'restore'],
+    commands: ['init', 'status', 'doctor', 'key rotate', 'key recovery', 'backup', 'restore'],
     topic: 'vault',
   },
   {
@@ -140,8 +140,14 @@ export const FEATURES = [
     topic: 'mcp',
   },
   {
+    name: 'teams',
+    summary: 'A committed file that a team merges its secrets through.',
+    commands: ['sync'],
+    topic: 'teams',
+  },
+  {
     name: 'sealed-files',
-    summary: 'age files that are safe to commit, for teams and CI.',
+    summary: 'age files that are safe to commit, for CI.',
     commands: [
       'seal',
       'open',

@@ -17,6 +17,8 @@ const ENVIRONMENT: readonly Item[] = [
   ),
   ['TVAULT_PASSPHRASE', 'The passphrase, if no passphrase file is given.'],
   ['TVAULT_NEW_PASSPHRASE', 'The new passphrase for key rotate.'],
+  ['TVAULT_RECOVERY_KEY', 'The recovery key, for key rotate and restore.'],
+  ['TVAULT_OTHER_PASSPHRASE', "The other copy's passphrase, for restore --merge."],
   ['TVAULT_IDENTITY_KEY', 'The age key that opens sealed files.'],
   ['NO_COLOR', 'Turns colours off.'],
 ];

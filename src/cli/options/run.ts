@@ -36,6 +36,7 @@ export async function runWishesOf(
     agent: agentIn(shellText ?? args),
     modelHosts: invocation.list('model-host'),
     settings: await settingsOf(invocation),
+    templates: invocation.givenList('template')?.map((await import('../../runtime/templates.js')).readTemplate),
     allowedProjects: invocation.list('allow-project'),
     redact: !invocation.has('no-redact'),
     alsoHidden: [...keys, ...passphrasesToHide(invocation)],

@@ -114,6 +114,14 @@ export const FILE_COMMANDS = [
     arguments: [
       { name: 'FILE', optional: true, description: 'The template (default: .env.example)', complete: 'file' },
     ],
+    options: [
+      {
+        name: 'file',
+        value: 'FILE',
+        description: 'Check a team file in place of the project, with no key',
+        complete: 'file',
+      },
+    ],
     examples: [['tvault check', 'See what a fresh clone still needs']],
     needs: 'locked',
     errors: ['not_found'],

@@ -1,10 +1,25 @@
-import { FORCE, IDENTITY, SELECTORS } from './shared.js';
+import { FORCE, IDENTITY, SELECTORS, SIDES, YES } from './shared.js';
 import type { ArgumentSpec, CommandSpec } from './spec.js';
 
 const NAME: ArgumentSpec = { name: 'NAME', optional: true, description: "The identity's name (default: default)" };
 const RECIPIENT: ArgumentSpec = { name: 'RECIPIENT', description: 'An age public key, age1...' };
 
 export const SEALED_COMMANDS = [
+  {
+    name: 'sync',
+    summary: "Merge the project with your team's committed file",
+    description:
+      'Takes in what your team has changed, writes what you have, and says what moved. Where both changed one name, it changes nothing and names it. The first sync makes the file, or joins its team. A new recipient, a new key or a looser rule takes a person.',
+    arguments: [
+      { name: 'FILE', optional: true, description: 'The team file (default: tvault-secrets.yaml)', complete: 'file' },
+    ],
+    options: [{ name: 'dry-run', description: 'Report, and change nothing' }, ...SIDES, YES],
+    examples: [
+      ['tvault sync', 'After a pull, and before a commit'],
+      ['tvault sync --theirs STRIPE_KEY', "Take a teammate's value where you both changed it"],
+    ],
+    errors: ['conflict', 'denied', 'busy'],
+  },
   {
     name: 'seal',
     summary: 'Encrypt secrets to a file that can be committed',
@@ -107,6 +122,7 @@ export const SEALED_COMMANDS = [
     description:
       'Use-only secrets can then be sealed to it, so this takes a person: the passphrase itself, or an approval.',
     arguments: [RECIPIENT],
+    options: [{ name: 'label', value: 'NAME', description: 'Whose it is, as the team file shows it' }],
     examples: [['tvault projects share "$(tvault identity new ci)"', 'Let a CI job read sealed files']],
     errors: ['not_found', 'busy'],
   },

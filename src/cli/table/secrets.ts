@@ -56,6 +56,8 @@ const BY_PREFIX = {
 } as const satisfies OptionSpec;
 const NAMES_ONLY = { name: 'names-only', description: 'Print names alone' } as const satisfies OptionSpec;
 
+const LOCAL = { name: 'local', description: 'Make it a personal override, which sync and seal leave out' } as const;
+
 export const SECRET_COMMANDS = [
   {
     name: 'set',
@@ -72,6 +74,7 @@ export const SECRET_COMMANDS = [
       },
     ],
     options: [
+      LOCAL,
       { name: 'stdin', description: 'Read the value from standard input', conflicts: ['from-file'] },
       { name: 'from-file', value: 'FILE', description: 'Read the value from a file', complete: 'file' },
       {
@@ -116,7 +119,12 @@ export const SECRET_COMMANDS = [
     description:
       'It is one commit, and leaves the values as they are. An empty description removes it. --host, --method and --in each replace that list.',
     arguments: [NAMES],
-    options: [BY_PREFIX, ...DETAILS],
+    options: [
+      BY_PREFIX,
+      ...DETAILS,
+      LOCAL,
+      { name: 'shared', description: 'Let sync and seal share it again', conflicts: ['local'] },
+    ],
     examples: [
       ['tvault edit STRIPE_KEY --use-only', 'Never reveal it from now on'],
       ['tvault edit APP_NAME --prefix NEXT_PUBLIC_ --plain', 'Stop hiding some settings'],
@@ -161,7 +169,18 @@ export const SECRET_COMMANDS = [
     aliases: ['ls'],
     summary: "List the project's secrets, without values",
     description: 'Needs no passphrase. With --names-only and --json it prints an array of names.',
-    options: [NAMES_ONLY, PREFIX, { name: 'deleted', description: 'List what undelete can bring back' }],
+    options: [
+      NAMES_ONLY,
+      PREFIX,
+      {
+        name: 'file',
+        value: 'FILE',
+        description: 'List a team file, which takes no key',
+        complete: 'file',
+        conflicts: ['deleted'],
+      },
+      { name: 'deleted', description: 'List what undelete can bring back' },
+    ],
     examples: [['tvault list --names-only --json', 'Get the names in a script']],
     needs: 'locked',
     errors: ['not_found'],

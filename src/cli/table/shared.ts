@@ -115,3 +115,20 @@ export const EXPOSURE_FLAGS = [
   { name: 'secret', description: 'Hide it in output', conflicts: ['use-only'] },
   { name: 'use-only', description: 'Hide it in output, and never reveal it' },
 ] as const satisfies readonly OptionSpec[];
+
+export const SIDES = [
+  {
+    name: 'ours',
+    value: 'NAME',
+    description: 'Where both changed this one, keep yours',
+    repeatable: true,
+    complete: 'secret',
+  },
+  {
+    name: 'theirs',
+    value: 'NAME',
+    description: 'Where both changed this one, take the other',
+    repeatable: true,
+    complete: 'secret',
+  },
+] as const satisfies readonly OptionSpec[];

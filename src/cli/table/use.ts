@@ -44,6 +44,12 @@ export const USE_COMMANDS = [
         complete: 'file',
       },
       {
+        name: 'template',
+        value: 'VAR=FILE',
+        description: "Fill a file's placeholders into a private copy, and name that in VAR",
+        repeatable: true,
+      },
+      {
         name: 'allow-project',
         value: 'NAME',
         description: 'Let env files refer to this other project',

@@ -1,5 +1,10 @@
-import { YES } from './shared.js';
+import { SIDES, YES } from './shared.js';
 import type { CommandSpec } from './spec.js';
+
+const RECOVERY = {
+  name: 'recovery',
+  description: 'Ask for the recovery key in place of the passphrase, as TVAULT_RECOVERY_KEY gives it',
+} as const;
 
 export const VAULT_COMMANDS = [
   {
@@ -7,7 +12,7 @@ export const VAULT_COMMANDS = [
     actsOn: 'vault',
     summary: 'Create a vault',
     description:
-      'Asks twice for a passphrase, or takes it from TVAULT_PASSPHRASE_FILE or TVAULT_PASSPHRASE. A lost passphrase cannot be recovered. An existing vault is never replaced.',
+      'Asks twice for a passphrase, or takes it from TVAULT_PASSPHRASE_FILE or TVAULT_PASSPHRASE. On a terminal it offers a recovery key, without which a lost passphrase cannot be recovered. An existing vault is never replaced.',
     examples: [['tvault init', 'Create ~/.tvault/vault.tvault']],
     needs: 'none',
     errors: ['exists', 'locked', 'unsafe_folder'],
@@ -37,8 +42,23 @@ export const VAULT_COMMANDS = [
     summary: 'Change the passphrase and every key',
     description:
       'Seals every value under fresh keys, in one commit. The new passphrase comes from TVAULT_NEW_PASSPHRASE or a prompt. Backups keep the passphrase that they were made with.',
-    examples: [['tvault key rotate', 'Ask for the current passphrase, then a new one']],
+    options: [RECOVERY],
+    examples: [
+      ['tvault key rotate', 'Ask for the current passphrase, then a new one'],
+      ['tvault key rotate --recovery', 'Replace a passphrase that you have lost'],
+    ],
     errors: ['busy'],
+  },
+  {
+    name: 'key recovery',
+    actsOn: 'vault',
+    summary: 'Make a key that replaces a lost passphrase',
+    description:
+      'Prints it once. It survives a change of passphrase. Making another, or removing it, ends the last one. It takes the passphrase itself, and locks the vault.',
+    options: [{ name: 'remove', description: 'Remove the recovery key' }, YES],
+    examples: [['tvault key recovery', 'Make one, to write down']],
+    reveals: true,
+    errors: ['not_found', 'busy'],
   },
   {
     name: 'backup',
@@ -54,12 +74,21 @@ export const VAULT_COMMANDS = [
   {
     name: 'restore',
     actsOn: 'vault',
-    summary: 'Replace the vault with a backup',
+    summary: 'Replace the vault with a backup, or merge another copy in',
     description:
-      'First opens every value in the backup, with the passphrase that it was made with. The vault that it replaces, even a damaged one, is kept in the vault folder.',
+      'First opens every value in the backup, with the passphrase that it was made with. It names what only the current vault has. The vault that it replaces, even a damaged one, is kept in the vault folder.',
     arguments: [{ name: 'PATH', description: 'The backup', complete: 'file' }],
-    options: [{ ...YES, description: 'Accepted and ignored: restore loses nothing, so it does not ask' }],
-    examples: [['tvault restore ~/vault-backup.tvault', 'Go back to the copy']],
-    errors: ['not_found', 'busy'],
+    options: [
+      { name: 'merge', description: 'Take in its changes, for every project, and keep your own' },
+      { ...SIDES[0], requires: 'merge' },
+      { ...SIDES[1], requires: 'merge' },
+      RECOVERY,
+      YES,
+    ],
+    examples: [
+      ['tvault restore ~/vault-backup.tvault', 'Go back to the copy'],
+      ['tvault restore --merge laptop.tvault', "Take in another machine's changes"],
+    ],
+    errors: ['conflict', 'not_found', 'busy'],
   },
 ] as const satisfies readonly CommandSpec[];

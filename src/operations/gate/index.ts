@@ -10,6 +10,7 @@ import { asTvaultError, errors, tvault, type TvaultError } from '../../errors.js
 import { inShell } from '../../remedies.js';
 import type { Reference } from '../../sources/fetch.js';
 import { asOnlyWriter } from '../../vault/commit.js';
+import { isWrittenElsewhere } from '../../vault/forks.js';
 import { Keys } from '../../vault/keys.js';
 import { OpenVault, Replaced } from '../../vault/open-vault.js';
 import { readVault } from '../../vault/read.js';
@@ -18,6 +19,8 @@ import { type Context, type Need, NeedsValues } from '../context.js';
 import { purgeExpired } from '../items/history.js';
 import { referencesAmong } from '../items/references.js';
 import { dueLoginsAmong, storeRotated } from '../links/logins.js';
+import type { Choices } from '../merge/index.js';
+import type { Merged, OtherVault } from '../merge/vaults.js';
 import type { Scope } from '../projects/scope-name.js';
 import { startScope } from '../projects/scopes.js';
 import { hiddenFromModel } from '../use/hiding.js';
@@ -52,9 +55,18 @@ export class Gate {
     private readonly passphrase?: string,
   ) {}
 
-  static async unlock(folder: string, passphrase: string, name: CallerName, file = readVault(folder)): Promise<Gate> {
+  static unlock(folder: string, passphrase: string, name: CallerName, file = readVault(folder)): Promise<Gate> {
+    return Gate.open(folder, Keys.unlock(passphrase, file), passphrase, name);
+  }
+
+  /** The recovery key makes a person as the passphrase does. */
+  static recover(folder: string, recovery: Buffer, name: CallerName): Promise<Gate> {
+    return Gate.open(folder, Keys.recover(recovery, readVault(folder)), '', name);
+  }
+
+  private static async open(folder: string, keys: Promise<Keys>, passphrase: string, name: CallerName): Promise<Gate> {
     try {
-      return new Gate(folder, new OpenVault(folder, await Keys.unlock(passphrase, file)), passphrase);
+      return new Gate(folder, new OpenVault(folder, await keys), passphrase);
     } catch (error) {
       const outcome = asTvaultError(error).code;
       tryToRecord(folder, { action: 'unlock', names: [], ...name, via: 'passphrase', outcome });
@@ -118,13 +130,31 @@ export class Gate {
     return this.vault.keys.header.key;
   }
 
-  /** Puts the vault under `nextKeys` in one commit, with every item encrypted afresh. */
-  rotate(nextKeys: Keys, caller: Caller): Promise<unknown> {
-    function act({ contents, keys, isPerson }: Context): void {
+  /** Puts the vault under `nextKeys` in one commit, with every item encrypted afresh. `recovery` replaces the recovery key, or null removes it. */
+  rotate(nextKeys: Keys, caller: Caller, recovery?: Buffer | null): Promise<unknown> {
+    function act({ contents, keys, isPerson, now }: Context): void {
       if (!isPerson) throw passphraseRequired('Change the passphrase');
       keys.reencrypt(contents, nextKeys);
+      const kept =
+        recovery === undefined
+          ? contents.recovery
+          : recovery && { public: keys.recoveryPublicOf(recovery), created_at: now };
+      if (kept || contents.recovery) contents.recovery = kept ? nextKeys.slotFor(kept) : undefined;
     }
-    return this.pass({ action: 'rotate', right: 'person', writes: true, act, nextKeys }, caller);
+    const action = recovery === undefined ? 'rotate' : 'recovery';
+    return this.pass({ action, right: 'person', writes: true, act, nextKeys }, caller);
+  }
+
+  /** The vault gets new keys too, or the last recovery key could have them from any backup. */
+  async setRecovery(recovery: Buffer | null, caller: Caller): Promise<void> {
+    await this.rotate(await Keys.create(this.passphrase ?? '', this.vault.keys.header.kdf), caller, recovery);
+  }
+
+  /** Takes in another copy of the vault. No message leads here. */
+  async merge(other: OtherVault, choices: Choices, caller: Caller): Promise<Merged> {
+    const { mergeVaults } = await import('../merge/vaults.js');
+    const act = (context: Context): Merged => mergeVaults(context, other, choices);
+    return (await this.pass({ action: 'merge', right: 'person', writes: true, act }, caller)) as Merged;
   }
 
   private async pass(step: Step, caller: Caller, fetch?: Fetch): Promise<unknown> {
@@ -138,7 +168,7 @@ export class Gate {
     let context: Context | undefined;
     let due: string[] = [];
 
-    const authorizeAndAct = (): unknown => {
+    const authorizeAndAct = async (): Promise<unknown> => {
       context = {
         ...this.contextFor(project),
         policy,
@@ -154,7 +184,7 @@ export class Gate {
       if (writes) purgeExpired(context);
       if (writes && scope) startScope(context, scope);
       context.contents.restrictTo(policy && visibilityUnder(policy));
-      const result = step.act(context, input as never);
+      const result: unknown = await step.act(context, input as never);
       if (result instanceof NeedsValues && !step.refreshFailures) due = dueLoginsAmong(context, result.items);
       // An approval for one use must not be spent on a pass that is to be repeated.
       if (due.length === 0) settleNeeds();
@@ -163,14 +193,15 @@ export class Gate {
 
     try {
       if (writes)
-        return await asOnlyWriter(this.folder, (commit) => {
-          const result = authorizeAndAct();
+        return await asOnlyWriter(this.folder, async (commit) => {
+          if (isWrittenElsewhere(this.folder)) (await import('../merge/forks.js')).checkForFork(this.folder);
+          const result = await authorizeAndAct();
           context!.contents.dropUnusedLogins();
           trail.succeeded(context!);
           if (context!.contents.changed || nextKeys) this.vault.write(context!.contents, commit, nextKeys);
           return result;
         });
-      let result = authorizeAndAct();
+      let result = await authorizeAndAct();
       if (result instanceof NeedsValues) {
         if (due.length > 0) return this.passAfterRefreshing(due, step, caller, fetch);
         const references = referencesAmong(result.items);

@@ -19,6 +19,7 @@ import { clientsForLogin, configureClient } from '../links/oauth-clients.js';
 import { copyValues, createProject, deleteProject, diffProjects, diffValues } from '../projects/projects.js';
 import { share, unshare } from '../projects/recipients.js';
 import type { Scope } from '../projects/scope-name.js';
+import type { Synced, Syncing } from '../team/index.js';
 import { exportEnvironment, exportValues } from '../transfer/export.js';
 import { importValues } from '../transfer/import.js';
 import { exportKept, grantFromSealed, keepIdentities, unsealWithKept } from '../transfer/kept-identities.js';
@@ -28,6 +29,10 @@ import { hiddenByFilter, hiddenFromScan } from '../use/hiding.js';
 import { leaseForRequest, leaseSecrets } from '../use/lease.js';
 import { redactToolOutput } from '../use/tool-output.js';
 import type { Right } from './caller.js';
+
+/** Its code is large, and no other operation needs it. */
+const syncing = async (context: Context, input: Syncing): Promise<Synced> =>
+  (await import('../team/index.js')).syncTeam(context, input);
 
 export interface Operation {
   readonly right: Right;
@@ -74,6 +79,11 @@ export const OPERATIONS = {
   share: { right: 'manage', writes: true, act: share },
   unshare: { right: 'manage', writes: true, act: unshare },
   seal: { right: 'export', act: sealValues },
+  sync: { right: 'manage', writes: true, act: syncing },
+  'sync-dry-run': {
+    right: 'manage',
+    act: (context: Context, input: Syncing) => syncing({ ...context, needsPerson: () => undefined }, input),
+  },
   unseal: { right: 'manage', act: unsealWithKept },
   'identity-new': { right: 'manage', writes: true, act: keepIdentities },
   'identity-export': { right: 'manage', act: exportKept },
@@ -100,7 +110,7 @@ export type Action = keyof typeof OPERATIONS;
 type Act<A extends Action> = (typeof OPERATIONS)[A]['act'];
 export type Input<A extends Action> = Parameters<Act<A>> extends [unknown, infer I extends object] ? I : object;
 export type Result<A extends Action> =
-  ReturnType<Act<A>> extends NeedsValues<infer R> ? Awaited<R> : ReturnType<Act<A>>;
+  ReturnType<Act<A>> extends NeedsValues<infer R> ? Awaited<R> : Awaited<ReturnType<Act<A>>>;
 
 export interface OperationRequest<A extends Action = Action> {
   readonly action: A;

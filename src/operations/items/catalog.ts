@@ -7,7 +7,7 @@ import { type FilePlace, placeOf } from './file-places.js';
 import { byName, itemsOf, requireItemOrDeleted, requireProject } from './lookup.js';
 
 export interface ItemSummary
-  extends Omit<ItemRecord, 'value' | 'variable' | 'expired_at' | 'login'>, Partial<FilePlace> {
+  extends Omit<ItemRecord, 'value' | 'variable' | 'expired_at' | 'login' | 'changes'>, Partial<FilePlace> {
   /** The project that holds it. */
   readonly project: string;
   readonly description: string;
@@ -23,9 +23,20 @@ export interface Query extends TimeRange {
 }
 
 export function summarize({ kind, project, record }: Item): ItemSummary {
-  const { name, description = '', exposure, ref, version, created_at, updated_at, deleted_at, expires_at } = record;
+  const {
+    name,
+    description = '',
+    exposure,
+    ref,
+    version,
+    created_at,
+    updated_at,
+    deleted_at,
+    expires_at,
+    local,
+  } = record;
   const about = { name, project, description, exposure, ref, version };
-  const summary = Object.assign(about, rulesOf(record), { created_at, updated_at, deleted_at, expires_at });
+  const summary = Object.assign(about, rulesOf(record), { created_at, updated_at, deleted_at, expires_at, local });
   return kind === 'file' ? { ...summary, ...placeOf(record) } : summary;
 }
 

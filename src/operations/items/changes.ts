@@ -30,6 +30,8 @@ export interface Details extends Rules {
   /** Left as it is when absent; empty removes it. */
   readonly description?: string;
   readonly exposure?: Exposure;
+  /** Whether it is a personal override. Left as it is when absent. */
+  readonly local?: boolean;
 }
 
 export function setValue(
@@ -43,7 +45,7 @@ export function setValue(
   if (input.onlyIfNew && findItem(contents, project, name))
     throw errors.exists(`There is already a secret ${name}.`, 'Replace its value, or choose another name.');
   const protection = protectionAsked(name, value, input, predecessorOf(contents, project, checkName(name)));
-  const next = { kind: 'value', name, content: value, ref, description } as const;
+  const next = { kind: 'value', name, content: value, ref, description, local: input.local } as const;
   // A reference's URI says nothing about the value behind it.
   const isGuessed = protection.exposure === 'plain' && input.exposure === undefined;
   if (isGuessed && ref !== undefined) return storeVersion(context, next, { exposure: 'secret' });
@@ -109,6 +111,7 @@ export function editValue(context: Context, input: Details): Item {
     ...current,
     ...(changesProtection && { ...NO_PROTECTION, ...protectionAsked(name, value, input, current) }),
     description: (input.description ?? current.description) || undefined,
+    local: (input.local ?? current.local) || undefined,
     updated_at: now,
   };
   checkDescription(context, name, input.description);

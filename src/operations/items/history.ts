@@ -3,6 +3,7 @@ import { errors, inShell, ledBy, tvault } from '../../errors.js';
 import { DAY_MS } from '../../formats/time.js';
 import { isTooShortToHide } from '../../guess/hiding.js';
 import { didYouMean } from '../../names.js';
+import { changesOf } from '../../vault/ancestry.js';
 import type { Contents } from '../../vault/contents.js';
 import { type Item, type Kind, KINDS } from '../../vault/records.js';
 import { type Context, NeedsValues } from '../context.js';
@@ -177,7 +178,7 @@ export function purgeExpired({ contents, now }: Context): void {
         const expired_at = isExpired ? (since(record.expired_at) > 0 ? record.expired_at : now) : undefined;
         if (isExpired && since(record.expired_at) > CONFIRMATION_MS) contents.purge(project, record.name, kind);
         else if (expired_at !== record.expired_at)
-          contents.putItem({ kind, project, record: { ...record, expired_at } });
+          contents.putItem({ kind, project, record: { ...record, expired_at } }, changesOf(record).join(' '));
       }
     }
   }

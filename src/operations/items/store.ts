@@ -20,6 +20,8 @@ export interface NewVersion extends Pick<ItemRecord, 'name' | 'ref' | 'variable'
   readonly content: string | Buffer;
   /** Left as it is when absent; empty removes it. */
   readonly description?: string;
+  /** A personal override stays one when absent. */
+  readonly local?: boolean;
   /** It is a copy of a value that the caller must learn no part of. */
   readonly isGuarded?: boolean;
 }
@@ -76,6 +78,7 @@ export function putVersion(context: Context, next: NewVersion, protection: Prote
     variable: next.variable,
     expires_at: next.expires_at,
     login: next.login,
+    local: (next.local ?? current?.local) || undefined,
     description: description || undefined,
     created_at: current?.created_at ?? now,
     updated_at: now,
@@ -94,6 +97,6 @@ export function copyOf(context: Context, item: Item): NewVersion {
   const content = kind === 'file' ? keys.decrypt(item) : keys.decryptText(item);
   const last = contents.item(project, record.name, kind) ?? record;
   const isGuarded = isGuardedFrom(context, record) || isGuardedFrom(context, last);
-  const { name, ref, variable, expires_at, login } = record;
-  return { kind, name, content, ref, variable, expires_at, login, isGuarded };
+  const { name, ref, variable, expires_at, login, local } = record;
+  return { kind, name, content, ref, variable, expires_at, login, local, isGuarded };
 }

@@ -6,20 +6,26 @@ import type { Context } from '../context.js';
 import { isRevealable, needFor, needForHeld } from '../items/exposure.js';
 import { findItem, itemsOf, lineageOf, requireProject } from '../items/lookup.js';
 
-export function share(context: Context, { recipient }: { recipient: string }): string[] {
+export function share(context: Context, { recipient, label }: { recipient: string; label?: string }): string[] {
   const { contents, project } = context;
+  if (label !== undefined && !/^[^\p{C}]{1,60}$/u.test(label))
+    throw errors.invalid_input('A label is one line of up to 60 characters.', 'Give a name.');
   const record = requireProject(contents, project);
   const guarded = [...itemsOf(contents, project).values()].filter((item) => !isRevealable(item.record.exposure));
   const what = (listed: string): string =>
     `Add the recipient ${recipient}${listed && `, who can then be sent ${listed}`}`;
   context.needsPerson(needFor(guarded, what));
   const recipients = [...new Set([...(record.recipients ?? []), recipient])];
-  contents.putProject(project, { ...record, recipients });
+  const labels = label === undefined ? record.labels : { ...record.labels, [recipient]: label };
+  contents.putProject(project, { ...record, recipients, labels });
   return recipients;
 }
 
-export function unshare({ contents, project }: Context, { recipient }: { recipient: string }): string[] {
+/** By the recipient itself, or by a label that only one has. */
+export function unshare({ contents, project }: Context, { recipient: named }: { recipient: string }): string[] {
   const record = requireProject(contents, project);
+  const labelled = record.recipients?.filter((each) => record.labels?.[each] === named) ?? [];
+  const recipient = labelled.length === 1 ? labelled[0]! : named;
   if (!record.recipients?.includes(recipient)) {
     throw errors.not_found(`That is not a recipient of project ${project}.`, tvault`projects recipients`);
   }

@@ -39,7 +39,7 @@ export async function createIdentity(folder: string, name: string): Promise<Iden
   return { name, recipient, path };
 }
 
-export function listIdentities(folder: string): Promise<Identity[]> {
+function namesIn(folder: string): string[] {
   const files = existsSync(join(folder, 'identities')) ? readdirSync(join(folder, 'identities')) : [];
   const names = files.flatMap((file) => /^(.+)\.key$/.exec(file)?.[1] ?? []).sort();
   // The name is not shown, since it could be a key.
@@ -48,8 +48,14 @@ export function listIdentities(folder: string): Promise<Identity[]> {
       `A .key file in ${join(folder, 'identities')} has a name that no identity can have.`,
       'Rename it, with only letters, digits, `_`, `.` and `-`.',
     );
+  return names;
+}
+
+export const keysInFiles = (folder: string): string[] => namesIn(folder).flatMap((name) => readIdentity(folder, name));
+
+export function listIdentities(folder: string): Promise<Identity[]> {
   return Promise.all(
-    names.map(async (name) => ({
+    namesIn(folder).map(async (name) => ({
       name,
       recipient: await recipientOf(readIdentity(folder, name)[0]),
       path: identityPath(folder, name),

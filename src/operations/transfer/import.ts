@@ -66,7 +66,8 @@ export function importValues(context: Context, input: ImportInput): ImportReport
     const protection = protectionOf(context, input, entry, previous, same);
     const isUnchanged = same && !isLooser(same, protection) && !isLooser(protection, same);
     const description = previous?.description ? undefined : origin?.description;
-    if (!isUnchanged) storeVersion(context, { kind: 'value', name, content: value, description }, protection);
+    if (!isUnchanged)
+      storeVersion(context, { kind: 'value', name, content: value, description, local: origin?.local }, protection);
     report[isUnchanged ? 'unchanged' : isOwn ? 'changed' : 'created'].push(name);
     if (protection.exposure === 'plain') report.plain.push(name);
     else hidden.push(entry);

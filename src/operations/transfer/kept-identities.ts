@@ -62,7 +62,8 @@ export function unsealWithKept(context: Context, opening: Opening): NeedsValues<
       [...select(itemsOf(contents, project), project, opening).values()].map(({ record }) => record.name),
     );
     const given = secrets.filter(
-      ({ name, exposure }) => exposure !== 'brokered' || selected.has(name) || context.isPerson,
+      ({ name, exposure, kind }) =>
+        context.isPerson || (kind !== 'file' && (exposure !== 'brokered' || selected.has(name))),
     );
     const asksToSee = isShown && context.mustAskToSee;
     const names = given.flatMap(({ name, exposure }) =>
@@ -102,6 +103,9 @@ export function grantFromSealed(context: Context, input: KeptSealed & RunRequest
     return grantToChild({ ...opened, isDelegated, mustAskToSee, needsPerson }, input).finish();
   });
 }
+
+export const keptKeys = (context: Context): string[] =>
+  [...context.contents.identities().keys()].flatMap((name) => keysOf(context, name));
 
 function keysOf({ contents, keys }: Context, name: string): string[] {
   const record = contents.identities().get(name);

@@ -8,6 +8,7 @@ import { isRevealable, requireRevealable, requireShowable } from '../items/expos
 import { itemsOf, requireProject } from '../items/lookup.js';
 import { valueOf } from '../items/references.js';
 import { hasSelectors, select, type Selectors } from '../items/selection.js';
+import type { Replaced } from './resealing.js';
 
 export interface Sealed {
   /** The armored age file. */
@@ -16,12 +17,14 @@ export interface Sealed {
   readonly names: string[];
   /** Names that no sealed file may set. */
   readonly left_out: string[];
+  /** Personal overrides, which are sealed only by name. */
+  readonly local: string[];
 }
 
 /** It encrypts here, so that the caller never has the values. With no recipients given, they are the project's. */
 export function sealValues(
   context: Context,
-  input: Selectors & { recipients: readonly string[] },
+  input: Selectors & { recipients: readonly string[]; replaced?: Replaced },
 ): NeedsValues<Promise<Sealed>> {
   const { contents, project, policy } = context;
   const trusted = requireProject(contents, project).recipients ?? [];
@@ -29,7 +32,12 @@ export function sealValues(
   if (recipients.length === 0)
     throw errors.usage(`Project ${project} has no recipients.`, tvault`projects share RECIPIENT`);
 
-  const chosen = [...select(itemsOf(contents, project), project, input)];
+  const named = new Set(select(itemsOf(contents, project), project, { only: input.only }).keys());
+  const selected = [...select(itemsOf(contents, project), project, input)];
+  const local = selected.flatMap(([name, { record }]) =>
+    record.local && !(input.only?.length && named.has(name)) ? name : [],
+  );
+  const chosen = selected.filter(([name]) => !local.includes(name));
   const items = chosen.map(([, item]) => item);
   requireRevealable(
     items.filter(({ record }) => isUseOnlyUnder(policy, record.name)),
@@ -59,7 +67,11 @@ export function sealValues(
       context.touch(holder, record.name);
       secrets.push({ name, value, exposure: record.exposure, description: record.description, ...rulesOf(record) });
     }
+    if (input.replaced) {
+      const next = { recipients, chosen: new Map(chosen), local, areRecipientsGiven: input.recipients.length > 0 };
+      await (await import('./resealing.js')).requireNothingLost(context, input.replaced, next);
+    }
     const sealed = await (await import('../../formats/age.js')).encryptTo(recipients, encodeSealed(secrets));
-    return { sealed, recipients, names: secrets.map(({ name }) => name), left_out };
+    return { sealed, recipients, names: secrets.map(({ name }) => name), left_out, local };
   });
 }

@@ -35,6 +35,8 @@ export interface RunRequest extends Selectors {
   readonly placeholders?: readonly string[];
   /** Variables from env files, which may hold placeholders. */
   readonly settings: readonly (readonly [variable: string, text: string])[];
+  /** The secrets that templates ask for. */
+  readonly inTemplates?: readonly string[];
   /** The other projects that those may refer to. */
   readonly allowedProjects: readonly string[];
 }
@@ -48,6 +50,7 @@ export interface Grant extends Leased {
   /** For a command with a model: the secrets behind those, each with what the command has for it. */
   readonly secrets?: GivenSecret[];
   readonly files: GivenFile[];
+  readonly forTemplates: [name: string, value: string][];
   /** The references whose sources it must not reach by itself: those given, or all where a model chooses. */
   readonly references: string[];
   /** What to hide in the child's output. */
@@ -93,6 +96,8 @@ export function grantToChild(context: ReadContext, request: RunRequest): NeedsVa
   const referred = settings
     .flatMap(([, text]) => placeholdersOf(text))
     .map(({ name, project: other }) => referredItem(context, request, name, other));
+  const templated = [...new Set(request.inTemplates)].map((name) => requireItem(contents, project, name));
+  referred.push(...templated);
 
   const fileNames = isSelected || placeholders ? (request.files ?? []) : undefined;
   const { chosen: fileItems, leftOut: filesLeftOut } = chooseFiles(context, mode, fileNames);
@@ -135,6 +140,7 @@ export function grantToChild(context: ReadContext, request: RunRequest): NeedsVa
         ? injected.map(([, item]) => ({ ...item.record, login: undefined, ref: undefined, value: valueOrHandle(item) }))
         : undefined,
       files,
+      forTemplates: templated.map((item) => [item.record.name, valueOrHandle(item)]),
       ...leasedOf(
         [...handles.values()],
         request.hasModel ? hiddenFromModel(context, (record) => records.has(record)) : undefined,

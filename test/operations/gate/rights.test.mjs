@@ -18,6 +18,7 @@ import {
 
 const client = { client_id: 'id' };
 const sealed = { identity: 'kept', content: base64(await encryptTo([RECIPIENT], encodeSealed([]))), file: 'it' };
+const syncing = [{ path: 'team.yaml', self: { recipient: RECIPIENT, label: 'me' } }, 'other'];
 const imported = { entries: [['NEW', OTHER]], overwrite: false, useOnly: false };
 
 /** A request that succeeds for a person, and the project that it is for if not the default. */
@@ -50,6 +51,8 @@ const REQUESTS = {
   share: [{ recipient: 'age1another' }],
   unshare: [{ recipient: RECIPIENT }],
   seal: [{ only: ['KEY'], recipients: [] }],
+  sync: syncing,
+  'sync-dry-run': syncing,
   unseal: [sealed],
   'run-sealed': [{ ...RUN, ...sealed }],
   'identity-new': [{ identities: [{ name: 'new', recipient: RECIPIENT, keys: [IDENTITY] }] }],
@@ -77,7 +80,11 @@ const READ_ONLY = { access_mode: 'read-only', max_reads_per_session: 0 };
 
 const CALLERS = [
   ['a person', (vault) => vault.person, ALL],
-  ['the unlock agent', (vault) => vault.agent, ALL.filter((action) => !['share', 'identity-export'].includes(action))],
+  [
+    'the unlock agent',
+    (vault) => vault.agent,
+    ALL.filter((action) => !['share', 'sync', 'identity-export'].includes(action)),
+  ],
   ['a caller that was given no permission', (vault) => vault.stranger, []],
   ['the vault page', (vault) => vault.page, [...WRITES, 'edit', 'undelete']],
   ['whoever has a link', (vault) => vault.visitor(), WRITES],

@@ -76,6 +76,11 @@ async function seal(watcher) {
     'projects recipients',
   ])
     await run(args);
+  await run('projects create team');
+  await run('set -p team SHARED --from-file value.txt');
+  for (const flags of ['--dry-run', '-y']) await run(`sync team.yaml -p team ${flags}`);
+  await run('list --file team.yaml');
+  await run(['run', '--sealed', 'team.yaml', '-c', PRINT_ALL], { env: WITHOUT_LOGIN });
   await run('seal --only KEY,USE_ONLY -o sealed.age');
   await run('open -i sealed.age --identity me --only KEY', { shows: ['secret'] });
   await run('open -i sealed.age --identity me --only USE_ONLY', { status: 'failure' });
@@ -136,6 +141,8 @@ export async function runCommands(watcher, api) {
   const recipient = await seal(watcher);
   await misuse(watcher);
   await watcher.run('backup backup.tvault');
+  await watcher.run('key recovery');
+  await watcher.run('restore --merge backup.tvault');
   await watcher.run('key rotate', { env: { TVAULT_NEW_PASSPHRASE: PLANTED.newPassphrase } });
   await watcher.run('restore backup.tvault');
   return recipient;

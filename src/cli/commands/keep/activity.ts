@@ -15,7 +15,7 @@ const BAR_WIDTH = 40;
 const POLL_MS = 200;
 /** The actions that are logged outside the gate's table. A refused MCP call has its tool's name. */
 const OTHER_ACTIONS =
-  'init unlock lock rotate backup restore scope-create refresh model request echo send reach handle-new handle-revoke approve approval-refuse approval-withdraw'.split(
+  'init unlock lock rotate recovery merge backup restore scope-create refresh model request echo send reach handle-new handle-revoke approve approval-refuse approval-withdraw'.split(
     ' ',
   );
 

@@ -23,6 +23,7 @@ import { childEnvironment } from '../../../run/environment.js';
 import { callerEnvironment } from '../../../system/launch.js';
 import { perform } from '../../access.js';
 import { catalogOf } from '../../caller.js';
+import { namesIfTeamFile, secretsShownIn, teamFileChosen } from '../../input/team-file.js';
 import type { Call, Invocation } from '../../invocation.js';
 import { readingOf } from '../../options/common.js';
 import { asLines, counted, printable } from '../../output.js';
@@ -114,7 +115,12 @@ function sortedByCaller(
 export async function diff(invocation: Call<'diff'>): Promise<void> {
   const files = filesOf(invocation, invocation.args);
   const withValues = invocation.has('values');
-  const readings = readingsOf(textsOf(files), { ...readOptionsOf(invocation), ...(!withValues && { expand: false }) });
+  const texts = textsOf(files);
+  const shared = texts.length === 1 ? namesIfTeamFile(files[0]!, texts[0]![1]) : undefined;
+  if (shared && withValues) throw errors.usage('--values cannot compare a team file.', 'tvault sync --dry-run');
+  const readings = shared
+    ? new Map(shared.map((name) => [name, []]))
+    : readingsOf(texts, { ...readOptionsOf(invocation), ...(!withValues && { expand: false }) });
   const comparison = withValues
     ? await perform(invocation, 'diff', { entries: [...readings] })
     : compare(namesAlone(projectNames(invocation)), namesAlone(readings.keys()));
@@ -149,7 +155,11 @@ export function check(invocation: Call<'check'>): void {
         : name,
     ),
   );
-  const present = new Set(projectNames(invocation));
+  const teamFile = teamFileChosen(invocation);
+  const present = new Set(
+    teamFile === undefined ? projectNames(invocation) : secretsShownIn(teamFile).map(({ name }) => name),
+  );
+  const holder = teamFile ?? `Project ${project}`;
   const missing = [...wanted].filter((name) => !present.has(name));
   invocation.show({ project, file, ok: missing.length === 0, missing }, () => asLines(missing));
   if (missing.length > 0) process.exitCode = 1;
@@ -157,8 +167,8 @@ export function check(invocation: Call<'check'>): void {
   const total = `${counted(wanted.size, 'name')} in ${file}`;
   invocation.note(
     missing.length > 0
-      ? `Project ${project} lacks ${missing.length} of the ${total}. Next: tvault set ${missing[0]}`
-      : `Project ${project} has the ${total}.`,
+      ? `${holder} lacks ${missing.length} of the ${total}. Next: tvault set ${missing[0]}`
+      : `${holder} has the ${total}.`,
   );
 }
 
@@ -179,5 +189,7 @@ const projectNames = (invocation: Invocation): string[] => [
 
 async function sealedEntries(invocation: Invocation, path: string): Promise<ImportInput['entries']> {
   const { secrets } = await (await import('../../input/sealed.js')).openSealed(invocation, path);
+  const file = secrets.find(({ kind }) => kind === 'file');
+  if (file) throw errors.usage(`${path} has a credential file, which an import cannot take.`, 'tvault sync');
   return secrets.map(({ name, value, ...origin }) => [name, value, origin]);
 }

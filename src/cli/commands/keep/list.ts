@@ -2,17 +2,31 @@ import { lastUses } from '../../../audit/usage.js';
 import { deletedIn, historyOf, itemsIn, type Query, summariesOf } from '../../../operations/items/catalog.js';
 import type { Item, Kind } from '../../../vault/records.js';
 import { catalogOf } from '../../caller.js';
+import { secretsShownIn, teamFileChosen } from '../../input/team-file.js';
 import type { Call, Invocation } from '../../invocation.js';
 import { timeRangeOf } from '../../options/common.js';
 import { asLines, localTime, painter, print, printJson, table } from '../../output.js';
 
 export function list(invocation: Call<'list'>): Promise<void> {
+  const teamFile = teamFileChosen(invocation);
+  if (teamFile !== undefined) return listTeamFile(invocation, teamFile);
   const { project } = invocation;
   const contents = catalogOf(invocation);
   // A scope that has not started yet has what it will be given.
   const shown = (!contents.hasProject(project) && invocation.scope?.profile) || project;
   const secrets = invocation.has('deleted') ? deletedIn(contents, project) : itemsIn(contents, shown);
   return show(invocation, secrets, { prefix: invocation.text('prefix') }, 'FROM');
+}
+
+async function listTeamFile(invocation: Call<'list'>, path: string): Promise<void> {
+  const secrets = secretsShownIn(path).filter(({ name }) => name.startsWith(invocation.text('prefix') ?? ''));
+  const names = secrets.map(({ name }) => name);
+  if (invocation.has('names-only')) return invocation.show(names, () => asLines(names));
+  const rows = secrets.map(({ name, exposure, description }) => [
+    name,
+    ...[exposure, description].map((text) => (typeof text === 'string' ? text : '')),
+  ]);
+  await invocation.showTable(secrets, [['NAME', 'EXPOSURE', 'DESCRIPTION'], ...rows]);
 }
 
 export function search(invocation: Call<'search'>): Promise<void> {
@@ -83,7 +97,7 @@ async function show(
     ...holder(secret.project),
     secret.hosts
       ? `brokered to ${secret.hosts[0]}${secret.hosts.length > 1 ? ` +${secret.hosts.length - 1}` : ''}`
-      : secret.exposure,
+      : `${secret.exposure}${secret.local ? ', local' : ''}`,
     localTime(secret.deleted_at ?? secret.updated_at),
     secret.last_used_at ? localTime(secret.last_used_at) : 'never',
     ...source(secret.ref),

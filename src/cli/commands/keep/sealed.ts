@@ -5,6 +5,7 @@ import { shellWord } from '../../../formats/quote.js';
 import { STDIN } from '../../../formats/text.js';
 import { requireProject } from '../../../operations/items/lookup.js';
 import { exportValues } from '../../../operations/transfer/export.js';
+import { keysInFiles } from '../../../operations/transfer/identities.js';
 import { perform } from '../../access.js';
 import { catalogOf } from '../../caller.js';
 import { openSealed } from '../../input/sealed.js';
@@ -15,10 +16,13 @@ import { asLines, counted, isTerminal, note, print, printable } from '../../outp
 
 export async function share(invocation: Call<'projects share'>): Promise<void> {
   const { project } = invocation;
-  const recipients = await perform(invocation, 'share', { recipient: checkRecipient(invocation.args[0]!) });
+  const recipients = await perform(invocation, 'share', {
+    recipient: checkRecipient(invocation.args[0]!),
+    label: invocation.text('label'),
+  });
   invocation.confirm(
     { project, recipients },
-    `Project ${project} has ${counted(recipients.length, 'recipient')}. Next: tvault seal -o FILE`,
+    `Project ${project} has ${counted(recipients.length, 'recipient')}. Next: tvault sync`,
   );
 }
 
@@ -27,31 +31,35 @@ export async function unshare(invocation: Call<'projects unshare'>): Promise<voi
   const recipients = await perform(invocation, 'unshare', { recipient: invocation.args[0]! });
   invocation.confirm(
     { project, recipients },
-    'Removed. They can still read the files sealed so far, so replace those secrets, then seal again.',
+    'Removed. They can still read the files sealed so far, so replace those secrets, then sync or seal again.',
   );
 }
 
 export function recipients(invocation: Call<'projects recipients'>): void {
-  const found = requireProject(catalogOf(invocation), invocation.project).recipients ?? [];
-  invocation.show(found, () => asLines(found.map(printable)));
+  const { recipients: found = [], labels = {} } = requireProject(catalogOf(invocation), invocation.project);
+  invocation.show(found, () => asLines(found.map((each) => printable(`${each}  ${labels[each] ?? ''}`.trimEnd()))));
 }
 
 export async function seal(invocation: Call<'seal'>): Promise<void> {
   const path = outputFile(invocation);
-  if (
-    /^(?!\s*(?:-----BEGIN AGE ENCRYPTED FILE|age-encryption\.org))./s.test(
-      contentToLose(invocation, path)?.toString() ?? '',
-    )
-  )
+  const content = contentToLose(invocation, path);
+  if (content && !/^\s*(?:-----BEGIN AGE ENCRYPTED FILE|age-encryption\.org)/.test(content.toString()))
     throw errors.exists(
       `${path} is not a sealed file, and what it holds would be lost.`,
       'Give another path, or add --force.',
     );
-  const input = { ...selectorsOf(invocation), recipients: invocation.list('recipient').map(checkRecipient) };
-  const { sealed, recipients: to, names, left_out } = await perform(invocation, 'seal', input);
+  const replaced = content && {
+    path: path!,
+    content: content.toString('base64'),
+    keys: keysInFiles(invocation.folder),
+  };
+  const input = { ...selectorsOf(invocation), recipients: invocation.list('recipient').map(checkRecipient), replaced };
+  const { sealed, recipients: to, names, left_out, local } = await perform(invocation, 'seal', input);
   if (left_out.length > 0)
     note(`tvault: left out ${left_out.join(', ')}, since a sealed file cannot set what runs code.`);
-  const summary = { names, count: names.length, recipients: to, left_out };
+  if (local.length > 0)
+    note(`tvault: left out ${local.join(', ')}, being your own. \`tvault edit NAME --shared\` changes that.`);
+  const summary = { names, count: names.length, recipients: to, left_out: [...left_out, ...local] };
   if (path === undefined) return invocation.show({ ...summary, sealed }, () => sealed);
   writeOutput(path, sealed);
   invocation.confirm(

@@ -148,6 +148,7 @@ const detailsOf = (invocation: Invocation): Omit<Details, 'name'> => ({
   places: invocation.givenList('in'),
   ask: invocation.givenList('ask'),
   deny: invocation.givenList('deny'),
+  local: invocation.has('local') || (invocation.has('shared') ? false : undefined),
 });
 
 function confirmStored(invocation: Invocation, verb: string, stored: Stored): void {

@@ -7,11 +7,13 @@ import { carryOut, type RunNotices, type RunServices } from '../../../runtime/in
 import { planRun } from '../../../runtime/plan.js';
 import { inheritedDescriptors, requireTextArguments } from '../../../system/launch.js';
 import { dieBy, exitNow, shieldMemory } from '../../../system/process.js';
+import { hasVault } from '../../../vault/folder.js';
 import { Access } from '../../access.js';
 import type { GuestService } from '../../guest-service.js';
 import type { Call, Invocation } from '../../invocation.js';
 import { runWishesOf } from '../../options/run.js';
 import { isTerminal, note } from '../../output.js';
+import { TEAM_FILE, teamFileAbove, teamNotice } from '../../synced.js';
 import { explainRun } from '../../text/run.js';
 
 export async function run(invocation: Call<'run'>): Promise<void> {
@@ -45,6 +47,13 @@ type Source = Pick<RunServices<unknown>, 'grant' | 'startBroker'> & {
 };
 
 function vaultSource(invocation: Invocation): Source {
+  if (!hasVault(invocation.folder) && teamFileAbove(process.cwd()))
+    throw errors.no_vault(
+      `This project's secrets are in ${TEAM_FILE}. To join its team, make a vault, send a teammate the recipient that it prints, and run \`tvault sync\`.`,
+      process.env.TVAULT_IDENTITY_KEY ? ledBy('In CI', tvault`run --sealed ${TEAM_FILE} -- COMMAND`) : tvault`init`,
+    );
+  const notice = teamNotice(invocation.folder, invocation.project);
+  if (notice) invocation.note(`tvault: ${notice}`);
   const access = new Access(invocation, shieldMemory);
   return { grant: (request) => access.perform('run', request), startBroker: access.startBroker, access };
 }
