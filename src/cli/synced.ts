@@ -53,9 +53,10 @@ export function noteSynced(
   writeDurably(notePath(folder, project), JSON.stringify({ file: basename(path), team, seen } satisfies Note));
 }
 
-export function isSyncedWith(folder: string, project: string, path: string, team: string): boolean {
+/** What the project is called in a file of that name, if it has been synced with one. */
+export function teamOf(folder: string, project: string, path: string): string | undefined {
   const note = noteOf(folder, project);
-  return note?.file === basename(path) && note.team === team;
+  return note?.file === basename(path) ? note.team : undefined;
 }
 
 /** One line for `run`, if there is something to say. */

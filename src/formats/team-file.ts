@@ -53,7 +53,7 @@ export function parseTeamFile(text: string, path: string): TeamFile {
     const strange = (): TvaultError => invalid(`has something that tvault did not write, at line ${index + 1}`);
     if (/^(?:<{7}|={7}|>{7}|\|{7})/.test(line)) hasConflictMarkers = true;
     else if (/^\s*(?:#|$)/.test(line)) continue;
-    else if (indent === '' && key === 'format' && rest !== `tvault-team ${VERSION}`)
+    else if (indent === '' && key === 'format' && rest.replace(/\s+#.*/, '') !== `tvault-team ${VERSION}`)
       throw errors.newer_format(`${path} is in a newer format than this tvault reads.`, 'Upgrade tvault.');
     else if (indent === '' && key === 'format') continue;
     else if (indent === '' && key === 'project' && PROJECT_PATTERN.test(rest)) projects.add(rest);

@@ -14,7 +14,8 @@ const LITERAL = /^(?:true|false|0|-?[1-9]\d{0,14})$/;
 export const namesInTemplate = (text: string): string[] => [...text.matchAll(EVERY)].map(([, name]) => name!);
 
 /** The name of the filled copy. Programs go by a file's ending. */
-export const filledName = (name: string): string => name.replace(/(?<=.)\.(?:tpl|tmpl|template|example)(?=\.|$)/i, '');
+export const filledName = (name: string): string =>
+  name.replace(/(?<=.)\.(?:tpl|tmpl|template|example|sample|dist|j2)(?=\.|$)/i, '');
 
 const filled = (text: string, valueOf: Lookup): string => text.replace(EVERY, (_, name: string) => valueOf(name));
 
@@ -70,20 +71,27 @@ const inYaml: Filler = async (text, valueOf, path) => {
   return pieces.join('') + text.slice(done);
 };
 
+const NEEDS_QUOTES = /[\p{Cc};#"'\\\u2028\u2029]|^\s|\s$/u;
+const INI_SETTING = /^([ \t]*[^\s;#[=:{][^=:{]*[=:](?!\/\/)[ \t]*|[^=[{]*=[ \t]*)(.*?)([ \t]*)$/s;
+const INI_VALUE = new RegExp(`^(?:(${BASIC_STRING})|'([^']*)'|(.*?))(\\s+[;#].*)?$`, 's');
+
 /** INI has no standard. Quotes come only where a value needs them, since some readers keep them. */
-const inIni: Filler = (text, valueOf) =>
-  text.replace(/^([ \t]*[^\s;#[=][^=\n]*=[ \t]*)(.*\{\{.*?)(?=[ \t]*$)/gm, (_, key: string, rest: string) => {
-    const [, inDouble, inSingle, bare, comment = ''] = new RegExp(
-      `^(?:(${BASIC_STRING})|'([^']*)'|(.*?))(\\s+[;#].*)?$`,
-    ).exec(rest)!;
-    if (inDouble !== undefined) return key + inQuotes(inDouble, valueOf) + comment;
-    const [written, mark] = inSingle === undefined ? [bare!, ''] : [inSingle, "'"];
-    const isSafe = namesInTemplate(written).every((name) => !/[\p{Cc};#"'\\\u2028\u2029]|^\s|\s$/u.test(valueOf(name)));
-    return key + (isSafe ? mark + filled(written, valueOf) + mark : quoted(filled(written, valueOf))) + comment;
+const inIni: Filler = (text, valueOf, path) =>
+  text.replace(/^(?![ \t]*[;#]).*\{\{ *vault:.*/gm, (line) => {
+    const awkward = namesInTemplate(line).filter((name) => NEEDS_QUOTES.test(valueOf(name)));
+    if (awkward.length === 0) return filled(line, valueOf);
+    const [, key, rest = '', end = ''] = INI_SETTING.exec(line) ?? [];
+    if (key === undefined || awkward.some((name) => /(?![\n\t])[\p{Cc}\u2028\u2029]/u.test(valueOf(name))))
+      throw errors.unrepresentable(
+        `${awkward[0]} has a character that ${path} cannot hold there.`,
+        'Give it to the program in a variable.',
+      );
+    const [, inDouble, inSingle, bare, comment = ''] = INI_VALUE.exec(rest)!;
+    return key + (inDouble ? inQuotes(inDouble, valueOf) : quoted(filled(inSingle ?? bare!, valueOf))) + comment + end;
   });
 
 const FILLERS: readonly (readonly [RegExp, Filler])[] = [
-  [/\.jsonc?$/i, inJson],
+  [/\.json[c5]?$/i, inJson],
   [/\.ya?ml$/i, inYaml],
   [/\.toml$/i, inToml],
   [/\.(?:ini|cfg|cnf|npmrc|pypirc|gitconfig)$/i, inIni],

@@ -271,11 +271,15 @@ export class Contents {
     );
   }
 
+  notePurged(project: string, name: string, changes: readonly string[]): void {
+    this.put(`purged/${project}`, [...this.purgedChanges(project), ...changes.map((id) => purgeMarkOf(id, name))]);
+  }
+
   /** Removes every version. */
   purge(project: string, name: string, kind: Kind): void {
     const last = this.lastOf(project, name, kind);
-    const ids = (last ? changesOf(last) : []).map((id) => purgeMarkOf(id, name));
-    if (last) this.put(`purged/${project}`, [...this.purgedChanges(project), ...ids]);
+    // An override follows from the team's value, which must outlive it.
+    if (last && !last.local) this.notePurged(project, name, changesOf(last));
     for (const isDeleted of [false, true]) this.remove(listSection(kind, project, isDeleted), name);
     this.own().delete(historySection(kind, project, name));
   }

@@ -1,6 +1,16 @@
 // A synced folder can replace the vault with another machine's copy, which lacks what this one has written. So each machine
 // keeps the last state that it wrote, and one that the vault no longer follows from is set aside, to be merged.
-import { closeSync, constants, copyFileSync, fstatSync, openSync, readdirSync, readSync, renameSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  copyFileSync,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  renameSync,
+  rmSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { vaultPath } from './folder.js';
 
@@ -51,6 +61,7 @@ export function noteWritten(folder: string): void {
     renameSync(`${writtenPath(folder)}.tmp`, writtenPath(folder));
   } catch {
     // The copy that stays is an earlier state, from which the vault follows.
+    rmSync(`${writtenPath(folder)}.tmp`, { force: true });
   }
 }
 

@@ -35,13 +35,14 @@ export class Keys {
     return new Keys(cipher, { kdf, key: cipher.encrypt(passphraseKey, KEY_BINDING, vaultKey) }, vaultKey);
   }
 
-  static async unlock(passphrase: string, { header, path }: VaultFile): Promise<Keys> {
+  static async unlock(passphrase: string, { header, path, sections }: VaultFile): Promise<Keys> {
     const [passphraseKey, cipher] = await Promise.all([deriveKey(passphrase, header.kdf), loadCipher()]);
     const vaultKey = cipher.decrypt(passphraseKey, KEY_BINDING, header.key);
     if (vaultKey) return new Keys(cipher, header, vaultKey);
     throw errors.wrong_passphrase(
       `Wrong passphrase for ${path}.${passphrase === passphrase.trim() ? '' : ' It starts or ends with white space, which counts.'}`,
-      'Try again. TVAULT_PASSPHRASE_FILE and TVAULT_PASSPHRASE, if set, are used before the prompt.',
+      'Try again. TVAULT_PASSPHRASE_FILE and TVAULT_PASSPHRASE, if set, are used before the prompt.' +
+        (sections.has('recovery') ? ' If it is lost: tvault key rotate --recovery' : ''),
     );
   }
 

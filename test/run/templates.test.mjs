@@ -63,3 +63,13 @@ test.for([
   expect(await home.error(`run --template ${variable}=a.yaml touch ran`)).toMatchObject({ code });
   expect(existsSync(`${home.dir}/ran`)).toBe(false);
 });
+
+test('INI is filled after a colon, in a heading and on a further line, or refused', async () => {
+  const text = `[url "https://${K}@h/"]\npassword: ${K}\nurls =\n  https://u:${K}@h/simple\n; ${K}\n`;
+  expect(await fillTemplate('.pypirc.sample', text, () => 'abc')).toBe(
+    text.replaceAll(K, 'abc').replace('; abc', `; ${K}`),
+  );
+  expect(await fillTemplate('my.cnf', `password: ${K}`, () => 'a#b')).toBe('password: "a#b"');
+  await expect(fillTemplate('my.cnf', text, () => 'a#b')).rejects.toThrow('cannot hold');
+  await expect(fillTemplate('my.cnf', `a=${K}`, () => 'a\rb')).rejects.toThrow('cannot hold');
+});

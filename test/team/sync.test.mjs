@@ -132,7 +132,7 @@ test('a new recipient, a new key and a looser rule each take a person, once', as
     await first.sh(`tvault ${change}; tvault sync`);
     second.edit(first.text);
     expect([change, (await second.error('sync', LOCKED)).code]).toEqual([change, code]);
-    await second.ok('sync');
+    expect((await second.json('sync')).loosened).toHaveLength(change.startsWith('edit') ? 1 : 0);
     await second.ok('sync', LOCKED);
   }
   second.write('work/key.age', Buffer.from(parse(second.text()).key, 'base64'));
@@ -150,7 +150,12 @@ test('removing a recipient shuts them out, and lists what they knew until it is 
   await second.sh(`tvault set B ${TWO}; tvault sync`);
   await unlocked(first);
   first.edit(second.text);
-  expect((await first.error('sync', LOCKED)).message).toContain('somebody who has been removed');
+  expect(await first.error('sync')).toMatchObject({
+    code: 'conflict',
+    message: expect.stringMatching(/^B changed .* under an earlier key/),
+  });
+  expect((await first.error('sync --theirs B', LOCKED)).code).toBe('approval_required');
+  expect((await first.json('sync --theirs B')).known_to_removed).toEqual([{ label: 'person-1', names: ['B'] }]);
   second.edit(() => current);
   expect(await second.error('sync')).toMatchObject({ code: 'denied' });
   first.edit(() => current);
@@ -192,4 +197,73 @@ test("a seal does not undo a teammate's change, or lock anybody out", async () =
   expect(await refusal(` -r ${stranger} -r ${others.find((each) => each !== own)}`)).toContain('lock you out');
   expect(await refusal('')).toBe(undefined);
   expect((await second.error(`seal -o ${FILE}`)).code).toBe('exists');
+});
+
+test('what a removed person writes under an override is not vouched for', async () => {
+  const [first, second] = await teamOf(2);
+  await first.sh(`tvault projects unshare person-1; tvault sync; tvault set A ${ONE} --local`);
+  await second.sh(`tvault set A ${TWO}; tvault sync`);
+  const [theirs] = /^ {2}A: .*/m.exec(second.text());
+  first.edit((text) => text.replace(/^ {2}A: .*/m, theirs));
+  await first.ok('sync');
+  expect(first.text()).toContain(theirs);
+});
+
+test('a removal on an older branch lists the later values too', async () => {
+  const [first] = await teamOf(2);
+  const old = first.text();
+  await first.sh(`tvault set A ${ONE}; tvault sync; tvault projects unshare person-1`);
+  first.edit(() => old);
+  expect((await first.json('sync')).known_to_removed).toEqual([{ label: 'person-1', names: ['A', 'B'] }]);
+});
+
+test("a file that is swapped for one with another project's name gets nothing", async () => {
+  const [first] = await teamOf(1, `tvault projects create own; tvault set -p own BANK ${ONE}`);
+  expect((await first.error('sync -p own')).code).toBe('usage');
+  const [outsider, [own]] = [await personWith(first.origin), Object.keys(parse(first.text()).recipients)];
+  await outsider.sh(`rm ${FILE}; tvault projects create own; tvault projects share -p own ${own}; tvault sync -p own`);
+  first.edit(outsider.text);
+  expect((await first.error('sync')).code).toBe('denied');
+  expect((await first.error('sync -p own')).hint).toContain('--yes');
+  expect(first.text()).toBe(outsider.text());
+});
+
+test('the unlock agent alone gets no guarded value from an older file, and shares no override', async () => {
+  const [first] = await teamOf(1);
+  await first.sh(
+    `cp ${FILE} old.yaml; tvault edit A --host api.test; tvault edit B --use-only; tvault set MINE ${ONE} --local --use-only`,
+  );
+  await unlocked(first);
+  for (const args of ['open -i old.yaml --only A', 'open -i old.yaml --only B', 'edit MINE --shared'])
+    expect((await first.error(args, LOCKED)).code).toMatch(/^(?:approval_required|denied)$/);
+});
+
+test("an override that is purged, rolled back or deleted on an old branch leaves the team's value", async () => {
+  const [first, second] = await teamOf(2);
+  const old = first.text();
+  await first.sh(`tvault set A ${ONE}; tvault sync`);
+  second.edit(first.text);
+  await second.sh(
+    `tvault sync; tvault set B ${TWO} --local; tvault delete B --purge -y; tvault set A ${TWO} --local; tvault delete A -y`,
+  );
+  for (const text of [old, first.text()]) {
+    second.edit(() => text);
+    expect(await second.json('sync')).toMatchObject({ file_changed: false });
+  }
+  expect(await second.values()).toEqual({ A: ONE, B });
+  await second.sh(`tvault set B ${TWO} --local; tvault rollback B --to 1`);
+  expect((await second.json('sync')).left_out).toEqual([]);
+});
+
+test('an older file does not bring back what a newcomer has only seen deleted', async () => {
+  const [first] = await teamOf(1);
+  const second = await personWith(first.origin);
+  await first.sh(`tvault projects share ${await recipientOf(second)}; tvault sync`);
+  const old = first.text();
+  await first.sh('tvault delete B -y; tvault sync');
+  for (const text of [first.text(), old]) {
+    second.edit(() => text);
+    await second.ok('sync');
+  }
+  expect(await second.values()).toEqual({ A });
 });

@@ -1,8 +1,8 @@
 // The changes that `faults` and `disk` make fail, and what must hold afterwards.
-import { copyFileSync, existsSync, readdirSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { outcomeOf, showsCrash } from './processes.mjs';
-import { readVault } from './reader.mjs';
+import { makeFormat1, readVault } from './reader.mjs';
 import { Home, PASSPHRASE } from './workspace.mjs';
 
 const NEW_PASSPHRASE = 'dummy rotated passphrase';
@@ -24,6 +24,8 @@ export const CHANGES = [
   ...EVERYDAY.map((change) => ({ ...change, name: `${change.name} through the agent`, viaAgent: true })),
   { name: 'key rotate', args: 'key rotate', after: BEFORE, passphrase: NEW_PASSPHRASE },
   { name: 'restore', args: 'restore backup.tvault', after: BACKED_UP },
+  { name: 'merge', args: 'restore --merge later.tvault', after: [...BEFORE, 'LATER 1 dummy-later'] },
+  { ...EVERYDAY[0], name: 'the migration from format 1', isMigration: true },
 ];
 
 let template;
@@ -32,14 +34,19 @@ async function makeTemplate() {
   const home = await new Home().seed({ BALLAST, KEY: 'dummy-first' });
   await home.ok('backup backup.tvault');
   await home.ok('set KEY dummy-second');
+  await home.ok('backup before.tvault');
+  await home.ok('set LATER dummy-later');
   return home;
 }
 
 /** A home in the state before any of the changes. */
-export async function homeBefore(vaultParent) {
+export async function homeBefore({ isMigration }, vaultParent) {
   const source = await (template ??= makeTemplate());
   const home = await new Home(vaultParent).seed({});
-  copyFileSync(source.vaultFile, home.vaultFile);
+  copyFileSync(join(source.dir, 'before.tvault'), home.vaultFile);
+  for (const name of readdirSync(home.folder)) if (name.startsWith('written-')) rmSync(join(home.folder, name));
+  if (isMigration) await makeFormat1(home.vaultFile, PASSPHRASE);
+  copyFileSync(source.vaultFile, join(home.dir, 'later.tvault'));
   copyFileSync(join(source.dir, 'backup.tvault'), join(home.dir, 'backup.tvault'));
   home.write('new.env', 'A_KEY=dummy-a\nB_KEY=dummy-b\n');
   home.env.TVAULT_NEW_PASSPHRASE = NEW_PASSPHRASE;
@@ -60,6 +67,11 @@ export async function checkAftermath(tally, label, { home, change, result, wasKi
   const { passphrase, text } = await stateOf(home);
   const isNew = text === stateText(change.passphrase ?? PASSPHRASE, change.after);
   if (!check(isNew || text === stateText(PASSPHRASE, BEFORE), 'the vault is neither as before nor as after')) return;
+  if (isNew && change.isMigration) {
+    const kept = readdirSync(home.folder).filter((name) => name.startsWith('format-1-'));
+    const old = await readVault(join(home.folder, String(kept[0])), PASSPHRASE).catch(() => undefined);
+    check(old && stateText('', old.versions) === stateText('', BEFORE), 'the old file is not kept');
+  }
   if (result.status === 0) check(isNew, 'a reported change is lost');
   if (!wasKilled) {
     check(result.status === 0 || (result.status === 1 && result.stderr !== ''), 'it did not end with an error');

@@ -25,7 +25,7 @@ function stepsIn(trace, folder) {
 
 /** Makes the change with its writer under strace. Without -f only the main thread is traced, which does the writing. */
 async function traced(change, optionsFor = () => []) {
-  const home = await homeBefore();
+  const home = await homeBefore(change);
   const log = join(home.dir, 'trace');
   const under = ['strace', '-y', '-o', log, '-e', `trace=${CALLS}`, ...optionsFor(home)];
   const steps = () => stepsIn(readFileSync(log, 'utf8'), home.folder);
@@ -52,7 +52,9 @@ async function inject(tally, { change, step, fault }) {
       .find((each) => each.call === call && each.file === file && each.nthOnFile === nthOnFile);
     if (aimedAt?.wasHit) {
       tally.count('faults injected');
-      if (!wasKilled) tally.check(run.result.status !== 0, `${label}: it reports success`);
+      // The machine's own copy is made once the change is saved.
+      if (!wasKilled && !file.startsWith('written-'))
+        tally.check(run.result.status !== 0, `${label}: it reports success`);
       const env = run.agent && !wasKilled ? WITHOUT_PASSPHRASE : {};
       await checkAftermath(tally, label, { ...run, wasKilled, env });
     }

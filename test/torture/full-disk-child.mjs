@@ -27,7 +27,7 @@ function padAuditLog({ folder }) {
 }
 
 async function fits(change, unit, room) {
-  const home = await homeBefore(disk);
+  const home = await homeBefore(change, disk);
   const agent = change.viaAgent ? await home.startAgent() : undefined;
   const env = agent ? WITHOUT_PASSPHRASE : {};
   padAuditLog(home);

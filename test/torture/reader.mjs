@@ -2,7 +2,7 @@
 import { hashRaw } from '@node-rs/argon2';
 import sodium from 'libsodium-wrappers';
 import { createHmac } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 
 await sodium.ready;
@@ -49,5 +49,14 @@ export async function readVault(path, passphrase) {
     for (const { name, version, value } of records)
       versions.add(`${name} ${version} ${unseal(valueKey, `tvault-1 secret ${project} ${name} ${version}`, value)}`);
   }
-  return { key, versions };
+  return { key, versions, macKey };
+}
+
+/** Rewrites a vault as format 1 would have held it. */
+export async function makeFormat1(path, passphrase) {
+  const { macKey } = await readVault(path, passphrase);
+  const text = readFileSync(path, 'utf8').slice(0, -CRC_LINE_BYTES - MAC_LINE_BYTES);
+  const body = text.replace('tvault-vault 2', 'tvault-vault 1').replace(/,"changes":"[^"]*"/g, '');
+  const mac = createHmac('sha256', macKey).update(body).digest('hex');
+  writeFileSync(path, withRightChecksum(Buffer.from(`${body}mac ${mac}\ncrc 00000000\n`)));
 }

@@ -120,3 +120,14 @@ test('two copies of a format 1 vault merge, each having migrated by itself', asy
   });
   expect(readdirSync(first.folder).filter((name) => name.startsWith('format-1-'))).toHaveLength(1);
 });
+
+test('a merge carries a rename, and a fork does not lose an identity', async () => {
+  const [first, second] = await twoLaptops();
+  await second.ok('rename KEY RENAMED');
+  await first.ok(`restore --merge ${second.vaultFile}`);
+  expect(await first.json('list --names-only')).toEqual(['GONE', 'RENAMED']);
+  await first.bash('tvault backup earlier; tvault identity new ci; cp earlier .tvault/vault.tvault');
+  const [, path] = /the identity ci.* restore --merge (\S+)/.exec((await first.tvault('get GONE')).stderr);
+  await first.ok(`restore --merge ${path}`);
+  expect(await first.json('identity list')).toMatchObject([{ name: 'ci' }]);
+});

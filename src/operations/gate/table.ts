@@ -82,7 +82,11 @@ export const OPERATIONS = {
   sync: { right: 'manage', writes: true, act: syncing },
   'sync-dry-run': {
     right: 'manage',
-    act: (context: Context, input: Syncing) => syncing({ ...context, needsPerson: () => undefined }, input),
+    // Nobody has agreed to its recipients, so the caller must not get the file.
+    act: async (context: Context, input: Syncing) => ({
+      ...(await syncing({ ...context, needsPerson: () => undefined }, input)),
+      text: '',
+    }),
   },
   unseal: { right: 'manage', act: unsealWithKept },
   'identity-new': { right: 'manage', writes: true, act: keepIdentities },

@@ -21,7 +21,7 @@ import {
 import { findItem, predecessorOf, requireItem, requireOwn } from './lookup.js';
 import { type Named, namesChosen } from './selection.js';
 import { type Stored, storeVersion } from './store.js';
-import { brokeredByValue } from './twins.js';
+import { itemsByValue } from './twins.js';
 import { requireBrokerable } from './unbrokerable.js';
 import { checkItemName, checkName } from './validate.js';
 
@@ -89,7 +89,7 @@ type Edited = ItemSummary & { readonly looser_copies?: string[] };
 /** All or nothing. */
 export function editValues(context: Context, input: Named & Omit<Details, 'name'>): Edited[] {
   const edited = namesChosen(context, input).map((name) => editValue(context, { ...input, name }));
-  const brokered = hasRules(input) ? brokeredByValue(context) : undefined;
+  const brokered = hasRules(input) ? itemsByValue(context, 'brokered') : undefined;
   return edited.map((item) => {
     const looser =
       brokered?.get(context.keys.decryptText(item))?.filter((twin) => isLooser(twin.record, item.record)) ?? [];
@@ -114,6 +114,8 @@ export function editValue(context: Context, input: Details): Item {
     local: (input.local ?? current.local) || undefined,
     updated_at: now,
   };
+  if (current.local && !record.local && !isRevealable(current.exposure))
+    context.needsPerson({ what: `Share ${name}, which is your own, with the project's recipients` });
   checkDescription(context, name, input.description);
   if (record.description && !record.ref)
     requireUnquoted(name, record.description, value, isGuardedFrom(context, current));

@@ -97,6 +97,6 @@ export function copyOf(context: Context, item: Item): NewVersion {
   const content = kind === 'file' ? keys.decrypt(item) : keys.decryptText(item);
   const last = contents.item(project, record.name, kind) ?? record;
   const isGuarded = isGuardedFrom(context, record) || isGuardedFrom(context, last);
-  const { name, ref, variable, expires_at, login, local } = record;
+  const { name, ref, variable, expires_at, login, local = false } = record;
   return { kind, name, content, ref, variable, expires_at, login, local, isGuarded };
 }

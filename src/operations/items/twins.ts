@@ -1,7 +1,7 @@
 // A command that is given a use-only value could store it under another name, and then ask for that one.
 import { isEverydayValue } from '../../guess/hiding.js';
 import type { Contents } from '../../vault/contents.js';
-import { type Item, type Kind, KINDS, rulesOf } from '../../vault/records.js';
+import { type Exposure, type Item, type Kind, KINDS, rulesOf } from '../../vault/records.js';
 import type { Context } from '../context.js';
 import { requireNoNewRecipient } from '../projects/recipients.js';
 import { itemsIn, versionsOf } from './catalog.js';
@@ -36,10 +36,10 @@ export function requireNoLooserTwin(
   context.needsPerson({ ...needForHeld(context, stricter, what), names: next.kind === 'value' ? [next.name] : [] });
 }
 
-/** The brokered secrets in use, of any project, by their values. */
-export const brokeredByValue = ({ contents, keys }: Context): Map<string, Item[]> =>
+/** The secrets in use that have one of these exposures, of any project, by their values. */
+export const itemsByValue = ({ contents, keys }: Context, ...exposures: Exposure[]): Map<string, Item[]> =>
   Map.groupBy(
-    itemsIn(contents).filter(({ record }) => record.exposure === 'brokered'),
+    itemsIn(contents).filter(({ record }) => exposures.includes(record.exposure)),
     (item) => keys.decryptText(item),
   );
 

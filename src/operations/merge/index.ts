@@ -94,6 +94,11 @@ export class Merge {
     contents.putItem({ kind, project, record: contents.lastOf(project, name, kind)! }, both);
   }
 
+  /** For a copy that takes the place of something unrelated, whose ancestry must not become its own. */
+  adopt(theirs: Copy): void {
+    this.take(theirs, asChanges(...theirs.changes));
+  }
+
   /** Adds earlier versions of one item. What is in use stays so, under a later number. */
   addHistory(copies: readonly Copy[]): void {
     if (copies.length === 0) return;
@@ -123,7 +128,8 @@ export class Merge {
     const { contents, project, now } = context;
     const { kind, name, content, isDeleted } = theirs;
     const last = contents.lastOf(project, name, kind);
-    if (!last && !content) return;
+    // An older copy must not bring back what this vault has only seen deleted.
+    if (!last && !content) return contents.notePurged(project, name, theirs.changes);
     context.touch(project, name, kind);
     if (content) {
       if (last && isLooser(theirs, last))

@@ -36,13 +36,23 @@ export function allItemsIn(contents: Contents): Item[] {
 
 /** The changes in `own` that `other` has not seen, as PROJECT/NAME. It takes no key. */
 export function missingFrom(other: Contents, own: Contents): string[] {
-  return allItemsIn(own).flatMap(({ kind, project, record }) => {
+  const theirs = new Set(
+    other
+      .identities()
+      .values()
+      .map(({ description }) => description),
+  );
+  const identities = [...own.identities().values()].flatMap(({ name, description }) =>
+    theirs.has(description) ? [] : `the identity ${name}`,
+  );
+  const items = allItemsIn(own).flatMap(({ kind, project, record }) => {
     const { name } = record;
     const [id, last] = [changesOf(record)[0]!, other.lastOf(project, name, kind)];
     const known = last ? [last, ...other.history(project, name, kind)].flatMap(changesOf) : [];
     const isPurged = !known.includes(id) && other.purgedChanges(project).has(purgeMarkOf(id, name));
     return known.includes(id) || isPurged || (record.deleted_at && !last) ? [] : `${project}/${name}`;
   });
+  return [...items, ...identities];
 }
 
 export function mergeVaults(context: Context, other: OtherVault, choices: Choices): Merged {
@@ -65,6 +75,13 @@ export function mergeVaults(context: Context, other: OtherVault, choices: Choice
     }
   }
   requireNoConflict(conflicts, 'the other copy');
+  // What the other copy has purged or renamed is only deleted here, and can be brought back.
+  const purged = new Map(contents.projectNames().map((name) => [name, other.contents.purgedChanges(name)]));
+  for (const { kind, project, record } of allItemsIn(contents)) {
+    if (record.deleted_at || !purged.get(project)?.has(purgeMarkOf(changesOf(record)[0]!, record.name))) continue;
+    contents.putItem({ kind, project, record: { ...record, deleted_at: context.now } });
+    merged.deleted.push(`${project}/${record.name}`);
+  }
   for (const name of other.contents.projectNames()) {
     const [ours, theirs] = [contents.hasProject(name) && contents.project(name), other.contents.project(name)!];
     const isEmpty = KINDS.every((kind) => contents.items(name, kind).size === 0);

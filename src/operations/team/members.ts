@@ -39,7 +39,12 @@ const unionOf = (...lists: (readonly Member[])[]): Member[] =>
 export function mergedTeams(ours: Team, theirs: Team, path: string): Team {
   const [ourKey, theirKey] = [ours.keys[0]!, theirs.keys[0]!];
   const [earlier, later] = theirs.serial >= ours.serial ? [ours, theirs] : [theirs, ours];
-  if (ourKey === theirKey) return { ...later, members: unionOf(earlier.members, later.members) };
+  if (ourKey === theirKey)
+    return {
+      ...later,
+      members: unionOf(earlier.members, later.members),
+      departed: [...earlier.departed, ...later.departed],
+    };
   if (ours.keys.includes(theirKey)) return ours;
   if (theirs.keys.includes(ourKey)) return theirs;
   if (!theirs.keys.some((key) => ours.keys.includes(key)))
@@ -86,5 +91,18 @@ export function withOwnChanges(
   };
 }
 
-export const isSameTeam = (a: Team, b: Team): boolean =>
-  a.keys[0] === b.keys[0] && JSON.stringify(unionOf(a.members)) === JSON.stringify(unionOf(b.members));
+/** Gives each who was removed one entry, in order, which these digests are added to. One who is back has none. */
+export function withKnown(team: Team, digests: readonly string[]): Team {
+  const gone = team.departed.filter(
+    ({ label }) => !team.members.some((each) => (each.label || each.recipient) === label),
+  );
+  const departed = [...Map.groupBy(gone, ({ label }) => label)].map(([label, entries]) => ({
+    label,
+    knew: [...new Set([...entries.flatMap(({ knew }) => knew), ...digests])].sort(),
+  }));
+  return { ...team, departed: departed.sort((a, b) => (a.label < b.label ? -1 : 1)) };
+}
+
+const stateOf = ({ keys, members, departed }: Team): string => JSON.stringify([keys[0], unionOf(members), departed]);
+
+export const isSameTeam = (a: Team, b: Team): boolean => stateOf(a) === stateOf(b);

@@ -27,9 +27,10 @@ export function readImportable(files: readonly string[], options: ReadOptions, p
   const { values, overridden } = readEnvFiles(files, { ...options, mayName, check });
   const entries: ImportEntry[] = [];
   const references: string[] = [];
-  for (const { name, value, uses, file } of [...values.values()].filter(mayImport)) {
+  for (const { name, value, uses } of [...values.values()].filter(mayImport)) {
     if (hasPlaceholder(value)) references.push(name);
-    else if (/\.local$/.test(file)) entries.push([name, value, { uses, local: true }]);
+    else if ([name, ...(uses ?? [])].some((each) => values.get(each)?.file.endsWith('.local')))
+      entries.push([name, value, { uses, local: true }]);
     else entries.push(uses?.length ? [name, value, { uses }] : [name, value]);
   }
   const deniedCount = values.size - entries.length - references.length;

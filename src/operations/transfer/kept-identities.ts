@@ -7,7 +7,7 @@ import { type Context, type Need, NeedsValues } from '../context.js';
 import { strictestOf } from '../items/exposure.js';
 import { itemsOf } from '../items/lookup.js';
 import { select, type Selectors } from '../items/selection.js';
-import { brokeredByValue } from '../items/twins.js';
+import { itemsByValue } from '../items/twins.js';
 import { type Grant, grantToChild, type RunRequest } from '../use/grant.js';
 
 export interface NewIdentity {
@@ -56,7 +56,7 @@ export function unsealWithKept(context: Context, opening: Opening): NeedsValues<
   const keys = keysOf(context, identity);
   return new NeedsValues([], async () => {
     const { unseal, contextOf } = await import('./unseal.js');
-    const secrets = await unseal(Buffer.from(content, 'base64'), file, keys);
+    const secrets = narrowed(context, await unseal(Buffer.from(content, 'base64'), file, keys));
     const { contents, project } = contextOf(secrets);
     const selected = new Set(
       [...select(itemsOf(contents, project), project, opening).values()].map(({ record }) => record.name),
@@ -86,13 +86,7 @@ export function grantFromSealed(context: Context, input: KeptSealed & RunRequest
   return new NeedsValues([], async () => {
     const { unseal, contextOf } = await import('./unseal.js');
     const secrets = await unseal(Buffer.from(content, 'base64'), file, keys);
-    // The caller may have sealed it before a person narrowed its rules.
-    const brokered = context.isPerson ? undefined : brokeredByValue(context);
-    const narrowed = (secret: SealedSecret): SealedSecret => {
-      const twins = brokered?.get(secret.value)?.map(({ record }) => record) ?? [];
-      return twins.length > 0 ? { ...secret, ...strictestOf(secret.name, secret.value, [secret, ...twins]) } : secret;
-    };
-    const opened = contextOf(secrets.map(narrowed));
+    const opened = contextOf(narrowed(context, secrets));
     const needsPerson = ({ what }: Need): void =>
       context.needsPerson({
         what: `${what}, from ${file}, opened with the identity ${identity}`,
@@ -101,6 +95,15 @@ export function grantFromSealed(context: Context, input: KeptSealed & RunRequest
       });
     const { isDelegated, mustAskToSee } = context;
     return grantToChild({ ...opened, isDelegated, mustAskToSee, needsPerson }, input).finish();
+  });
+}
+
+/** A file may be from before a person narrowed a value's rules. */
+function narrowed(context: Context, secrets: SealedSecret[]): SealedSecret[] {
+  const guarded = context.isPerson ? undefined : itemsByValue(context, 'use-only', 'brokered');
+  return secrets.map((secret) => {
+    const twins = guarded?.get(secret.value)?.map(({ record }) => record) ?? [];
+    return twins.length > 0 ? { ...secret, ...strictestOf(secret.name, secret.value, [secret, ...twins]) } : secret;
   });
 }
 

@@ -135,3 +135,8 @@ async function stocked({ person }) {
 test.for([{ secrets_allow: [] }, { secrets_deny: ['*'] }])('%j leaves no right over keys', (policy) => {
   expect(modelUnder({ ...policy, allow_http: true }).permissions.rights).toEqual(['metadata', 'exec', 'lease']);
 });
+
+test('a dry run of sync, which takes no person, gives no file', async () => {
+  const vault = await newVault({ like: stocked });
+  expect(await vault.agent('sync-dry-run', ...syncing)).toMatchObject({ text: '', file_changed: true });
+});

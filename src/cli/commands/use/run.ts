@@ -53,7 +53,7 @@ function vaultSource(invocation: Invocation): Source {
       process.env.TVAULT_IDENTITY_KEY ? ledBy('In CI', tvault`run --sealed ${TEAM_FILE} -- COMMAND`) : tvault`init`,
     );
   const notice = teamNotice(invocation.folder, invocation.project);
-  if (notice) invocation.note(`tvault: ${notice}`);
+  if (notice && !invocation.json) invocation.note(`tvault: ${notice}`);
   const access = new Access(invocation, shieldMemory);
   return { grant: (request) => access.perform('run', request), startBroker: access.startBroker, access };
 }

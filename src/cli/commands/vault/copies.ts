@@ -53,7 +53,7 @@ export async function restore(invocation: Call<'restore'>): Promise<void> {
   await stopAgent(folder, cliCaller().name);
   invocation.confirm(
     { vault_file: vaultPath(folder), replaced_file: kept ?? null, only_in_replaced: lost },
-    `Restored ${vaultPath(folder)}.${kept ? ` The vault that it replaces is kept as ${kept}.` : ''}`,
+    `Restored ${vaultPath(folder)}.${kept ? ` The vault that it replaces is kept as ${kept}.` : ''}${typeof secret === 'string' ? '' : ' It still has its old passphrase. Next: tvault key rotate --recovery'}`,
   );
 }
 
