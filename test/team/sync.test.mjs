@@ -3,6 +3,8 @@ import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
+import { newKey, openEntry, sealEntry } from '../../src/operations/team/sealing.ts';
+import { ready } from '../../src/vault/cipher.ts';
 import { FILE, personWith, recipientOf, teamOf, valueNumber } from '../support/team.mjs';
 import { Home, LOCKED, ROOT } from '../support/tvault.mjs';
 
@@ -207,6 +209,7 @@ test('what a removed person writes under an override is not vouched for', async 
   first.edit((text) => text.replace(/^ {2}A: .*/m, theirs));
   await first.ok('sync');
   expect(first.text()).toContain(theirs);
+  expect((await first.error(`run --sealed ${FILE} true`)).message).toContain('under an earlier key');
 });
 
 test('a removal on an older branch lists the later values too', async () => {
@@ -266,4 +269,11 @@ test('an older file does not bring back what a newcomer has only seen deleted', 
     await second.ok('sync');
   }
   expect(await second.values()).toEqual({ A });
+});
+
+test('even a recipient cannot send a name that runs code', async () => {
+  await ready;
+  const [key, content] = [newKey(), Buffer.from('--require /tmp/a.js')];
+  const entry = sealEntry({ kind: 'value', name: 'NODE_OPTIONS', exposure: 'plain', content, changes: ['a'] }, key);
+  expect(() => openEntry(entry, [key], FILE)).toThrow('NODE_OPTIONS');
 });

@@ -140,3 +140,12 @@ test('a dry run of sync, which takes no person, gives no file', async () => {
   const vault = await newVault({ like: stocked });
   expect(await vault.agent('sync-dry-run', ...syncing)).toMatchObject({ text: '', file_changed: true });
 });
+
+test('the unlock agent alone is given no credential file by opening a team file', async () => {
+  const vault = await newVault({ like: stocked });
+  await vault.person('set', { name: 'A', value: OTHER }, 'other');
+  await vault.person('file-add', { name: 'file', content: base64(OTHER) }, 'other');
+  const { text } = await vault.person('sync', ...syncing);
+  const given = await vault.agent('unseal', { ...sealed, content: base64(text) });
+  expect(given.map(({ name }) => name)).toEqual(['A']);
+});
