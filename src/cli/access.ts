@@ -45,11 +45,11 @@ export class Access extends VaultClient {
   }
 
   private async tellOfForks(): Promise<void> {
-    const { folder } = this.invocation;
-    if (this.hasToldOfForks || !hasVault(folder) || !(isWrittenElsewhere(folder) || forksIn(folder).length > 0)) return;
+    const { folder, json } = this.invocation;
+    // With --json, stderr is for one error.
+    if (json || this.hasToldOfForks || !hasVault(folder)) return;
+    if (!isWrittenElsewhere(folder) && forksIn(folder).length === 0) return;
     this.hasToldOfForks = true;
-    // There, stderr is for one error in JSON.
-    if (this.invocation.json) return;
     // What is wrong with the vault itself is for the command to report.
     const notices = await (await import('./text/forks.js')).forkNotices(folder).catch(() => []);
     for (const { detail, hint } of notices) this.invocation.note(`tvault: ${detail} To get them back: ${hint}`);

@@ -15,7 +15,7 @@ export const formatRecoveryKey = (secret: Buffer): string =>
   (base32crockford.encode(secret) + checksumOf(secret)).replace(/.{4}(?!$)/g, '$&-');
 
 /** Nothing if it has a slip in it, or is something else. */
-export function recoveryKeyIn(text: string): Buffer | undefined {
+function recoveryKeyIn(text: string): Buffer | undefined {
   const plain = text
     .toUpperCase()
     .replace(/[\s\p{Pd}]/gu, '')

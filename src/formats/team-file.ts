@@ -32,7 +32,10 @@ export interface TeamFile {
   readonly hasConflictMarkers: boolean;
 }
 
-export const isTeamFile = (text: string): boolean => /^format: tvault-team \d/m.test(text.slice(0, 1000));
+export const isTeamFile = (content: string | Buffer): boolean =>
+  /^format: tvault-team \d/m.test(
+    typeof content === 'string' ? content.slice(0, 1000) : content.toString('latin1', 0, 1000),
+  );
 
 export function parseTeamFile(text: string, path: string): TeamFile {
   const [projects, keys, members, entries] = [new Set<string>(), new Set<string>(), [] as Member[], [] as Entry[]];

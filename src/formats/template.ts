@@ -38,7 +38,7 @@ const fillerFor =
       if (piece.startsWith('{')) return unquoted(filled(piece, valueOf));
       if (!piece.startsWith("'") || !PLACEHOLDER.test(piece)) return piece;
       // TOML's single quotes have no escapes.
-      const inner = piece.startsWith('\x27\x27\x27') ? piece.slice(3, -3).replace(/^\r?\n/, '') : piece.slice(1, -1);
+      const inner = piece.startsWith("'''") ? piece.slice(3, -3).replace(/^\r?\n/, '') : piece.slice(1, -1);
       return quoted(filled(inner, valueOf));
     });
 

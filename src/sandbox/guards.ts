@@ -1,6 +1,5 @@
 // What a program on the host would run without being asked, and so must stay read-only in a writable folder.
 import {
-  closeSync,
   constants,
   lstatSync,
   mkdirSync,
@@ -12,8 +11,9 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { shareLock, tryLock } from '../system/descriptors.js';
+import { shareLock } from '../system/descriptors.js';
 import { existingRealPaths } from '../system/files.js';
+import { releasePlaceholders } from './placeholders.js';
 import { Repositories } from './repositories.js';
 
 /** The hooks and MCP servers of coding agents and editors. A coding agent cannot create these either. */
@@ -41,15 +41,7 @@ export class Guards {
 
   release(): void {
     this.repositories.release();
-    for (const [path, fd] of this.placeholders) {
-      try {
-        if (tryLock(fd)) rmdirSync(path);
-      } catch {
-        // It is a folder of the user's, with something in it.
-      }
-      closeSync(fd);
-    }
-    this.placeholders.clear();
+    releasePlaceholders(this.placeholders, rmdirSync);
     // The way to a link may now lead out of the sandbox, where the host must not write for the guest.
     for (const [path, { target, folder }] of this.links)
       if (existingRealPaths([dirname(path)])[0] === folder) restoreLink(path, target);

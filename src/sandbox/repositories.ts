@@ -15,7 +15,8 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { errors, reasonOf } from '../errors.js';
-import { shareLock, tryLock } from '../system/descriptors.js';
+import { shareLock } from '../system/descriptors.js';
+import { releasePlaceholders } from './placeholders.js';
 
 /** `.git/commondir` can lead git to other hooks and settings. This one leads nowhere else. */
 const OWN_FOLDER = './\n';
@@ -43,17 +44,8 @@ export class Repositories {
     }
   }
 
-  /** The last sandbox to use a placeholder removes it. One that stays does no harm. */
   release(): void {
-    for (const [path, fd] of this.placeholders) {
-      try {
-        if (tryLock(fd)) rmSync(path);
-      } catch {
-        // The guest has changed the folder's mode.
-      }
-      closeSync(fd);
-    }
-    this.placeholders.clear();
+    releasePlaceholders(this.placeholders, rmSync);
   }
 
   private controlsOf(git: string): string[] {

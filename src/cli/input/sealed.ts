@@ -51,11 +51,7 @@ export function sealedInput(
   const fromEnvironment = name === undefined && process.env.TVAULT_IDENTITY_KEY;
   const file = path === STDIN ? 'standard input' : path;
   const bytes = readBytes(path, file, MAX_SEALED_BYTES);
-  const isMember =
-    !name &&
-    !fromEnvironment &&
-    isTeamFile(bytes.toString('latin1', 0, 1000)) &&
-    keptIdentities(invocation).has(OWN_IDENTITY);
+  const isMember = !name && !fromEnvironment && isTeamFile(bytes) && keptIdentities(invocation).has(OWN_IDENTITY);
   const identity = name ?? (isMember ? OWN_IDENTITY : 'default');
   const isKept =
     !fromEnvironment &&

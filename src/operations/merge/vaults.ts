@@ -22,7 +22,7 @@ export interface Merged {
 }
 
 /** The last state of every item, in use or deleted. */
-export function allItemsIn(contents: Contents): Item[] {
+function allItemsIn(contents: Contents): Item[] {
   return KINDS.flatMap((kind) =>
     [...new Set([...contents.projectNames(), ...contents.projectsWithDeleted(kind)])].flatMap((project) =>
       [...contents.items(project, kind).values(), ...contents.deletedItems(project, kind).values()].map((record) => ({

@@ -72,7 +72,7 @@ export async function openTeams(
   return teams.sort((a, b) => a.serial - b.serial);
 }
 
-export const changedByHand = (path: string, what: string): TvaultError =>
+const changedByHand = (path: string, what: string): TvaultError =>
   errors.damaged(
     `In ${path}, ${what} was changed without the file's key. Nothing was taken from it.`,
     'Find out who did that, with `git log -p`, and undo it.',

@@ -11,7 +11,7 @@ import { checkName, checkValue } from '../items/validate.js';
 
 /** age does not say who sealed a file, so its secrets are checked as a stranger's would be. */
 export async function unseal(bytes: Buffer, file: string, identities: readonly string[]): Promise<SealedSecret[]> {
-  if (isTeamFile(bytes.toString('latin1', 0, 1000))) return fromTeamFile(bytes.toString(), file, identities);
+  if (isTeamFile(bytes)) return fromTeamFile(bytes.toString(), file, identities);
   const secrets = decodeSealed(await decryptWith(identities, bytes, file), file);
   for (const secret of secrets) {
     const { name, value } = secret;
